@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+namespace zerohop {
+
+/// What runs a network.
+enum class Backend {
+  /// The native engine on a GPU when it has every operator, else ONNX Runtime.
+  Auto,
+  /// zerohop's own engine: FP16, as a CUDA graph.
+  Native,
+  /// ONNX Runtime's CPU or CUDA provider, whichever suits the run's device.
+  OnnxRuntime,
+  /// ONNX Runtime's TensorRT provider.
+  TensorRt,
+};
+
+std::string_view to_string(Backend backend);
+
+}  // namespace zerohop

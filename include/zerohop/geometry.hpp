@@ -1,0 +1,25 @@
+#pragma once
+
+namespace zerohop {
+
+struct Size {
+  int width = 0;
+  int height = 0;
+
+  friend constexpr bool operator==(const Size&, const Size&) = default;
+};
+
+/// Corners in pixels. The pixel in column x covers [x, x + 1).
+struct Box {
+  float x1 = 0;
+  float y1 = 0;
+  float x2 = 0;
+  float y2 = 0;
+
+  constexpr float width() const { return x2 - x1; }
+  constexpr float height() const { return y2 - y1; }
+
+  friend constexpr bool operator==(const Box&, const Box&) = default;
+};
+
+}  // namespace zerohop

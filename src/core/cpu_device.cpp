@@ -1,0 +1,74 @@
+#include "core/cpu_device.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <thread>
+
+#include <fmt/format.h>
+#include <sched.h>
+
+namespace zerohop {
+namespace {
+
+struct CpuFence final : Fence {
+  std::chrono::steady_clock::time_point passed_at;
+
+  void wait() const override {}
+
+  double seconds_since(const Fence& earlier) const override {
+    const auto start = static_cast<const CpuFence&>(earlier).passed_at;
+    return std::chrono::duration<double>(passed_at - start).count();
+  }
+};
+
+class CpuQueue final : public Queue {
+ public:
+  using Queue::Queue;
+
+  void record(Fence& fence) override {
+    static_cast<CpuFence&>(fence).passed_at = std::chrono::steady_clock::now();
+  }
+  void wait(const Fence& fence) override { fence.wait(); }
+  void synchronize() override {}
+
+ private:
+  void copy_bytes(const void* from, void* to, std::size_t size) override {
+    std::memcpy(to, from, size);
+  }
+  bool runs_at_once() const override { return true; }
+};
+
+class CpuDevice final : public DeviceContext {
+ public:
+  Device device() const override { return Device::cpu(); }
+  std::string name() const override { return fmt::format("{} cores", available_cores()); }
+  bool is_asynchronous() const override { return false; }
+  Memory memory_for(Purpose /*purpose*/) const override { return Memory::Host; }
+
+  std::unique_ptr<Queue> make_queue(Priority /*priority*/) override {
+    return std::make_unique<CpuQueue>(*this);
+  }
+  std::unique_ptr<Fence> make_fence() override { return std::make_unique<CpuFence>(); }
+
+ private:
+  Buffer allocate_memory(std::size_t size, Memory /*memory*/) override {
+    return Buffer::allocate(size);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<DeviceContext> open_cpu() {
+  return std::make_shared<CpuDevice>();
+}
+
+int available_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
+    return CPU_COUNT(&allowed);
+  }
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+}  // namespace zerohop

@@ -1,0 +1,68 @@
+#include "core/worker_pool.hpp"
+
+#include <utility>
+
+namespace zerohop {
+
+WorkerPool::WorkerPool(int workers, const std::function<void()>& on_start) {
+  for (int worker = 1; worker < workers; ++worker) {
+    threads_.emplace_back([this, worker, on_start] {
+      on_start();
+      serve(worker);
+    });
+  }
+}
+
+WorkerPool::~WorkerPool() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  work_arrived_.notify_all();
+}
+
+void WorkerPool::run(int count, const Body& body) {
+  std::unique_lock lock(mutex_);
+  body_ = &body;
+  count_ = count;
+  next_ = 0;
+  unfinished_ = count;
+  if (count > 1) {
+    work_arrived_.notify_all();
+  }
+  take_items(0, lock);
+  work_done_.wait(lock, [this] { return unfinished_ == 0; });
+  if (failure_) {
+    std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+}
+
+void WorkerPool::serve(int worker) {
+  std::unique_lock lock(mutex_);
+  while (!closing_) {
+    take_items(worker, lock);
+    work_arrived_.wait(lock, [this] { return closing_ || next_ < count_; });
+  }
+}
+
+void WorkerPool::take_items(int worker, std::unique_lock<std::mutex>& lock) {
+  while (next_ < count_) {
+    const int item = next_++;
+    std::exception_ptr failure;
+    lock.unlock();
+    try {
+      (*body_)(item, worker);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    lock.lock();
+    if (failure && !failure_) {
+      failure_ = std::move(failure);
+    }
+    if (--unfinished_ == 0) {
+      work_done_.notify_one();
+    }
+  }
+}
+
+}  // namespace zerohop

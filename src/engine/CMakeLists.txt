@@ -1,0 +1,1 @@
+# The engine: ONNX import, the native compiler and ONNX Runtime.

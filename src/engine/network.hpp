@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/queue.hpp"
+#include "engine/onnx_file.hpp"
+#include "zerohop/backend.hpp"
+#include "zerohop/tensor.hpp"
+
+namespace zerohop {
+
+struct NetworkRequest {
+  std::shared_ptr<const OnnxFile> file;
+  Backend backend = Backend::Auto;
+  /// The most items that one call runs, whatever batch the file was exported with.
+  int batch = 1;
+  /// The shape of each input for one item, so with a leading 1.
+  std::vector<Shape> input_shapes;
+  /// Where tuning results and built engines are kept.
+  std::filesystem::path cache_folder;
+};
+
+/// A network that is ready to run on one queue, with fixed shapes and buffers of its own.
+///
+/// Its tensors have the file's axes, the first being the batch. The back end chooses their
+/// strides, and for floating-point ones whether they are Float16 or Float32. They lie in memory
+/// that kernels on the queue can use, and never move.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  /// Callers write the elements alone; any padding between them belongs to the network.
+  virtual std::span<const Tensor> inputs() const = 0;
+  virtual std::span<const Tensor> outputs() const = 0;
+
+  /// Enqueues the network over the first `count` items. An item's result depends neither on the
+  /// other items nor on its place among them.
+  virtual void enqueue(int count) = 0;
+};
+
+struct OpenedNetwork {
+  std::unique_ptr<Network> network;
+  /// Never Auto.
+  Backend backend = Backend::Auto;
+  /// For the report: precision, use of the cache, and why `auto` passed the native engine over.
+  std::string detail;
+};
+
+/// A named back end opens or throws; only Auto falls back.
+OpenedNetwork open_network(Queue& queue, const NetworkRequest& request);
+
+}  // namespace zerohop

@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+
+add_library(test_support STATIC support/devices.cpp support/late_device.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC zerohop_internals GTest::gmock GTest::gtest_main)
+
+# zerohop_test(NAME SOURCES ... [LIBRARIES ...] [PARTS ...]) builds build/tests/NAME_test.
+# With PARTS it links those alone, so that a sanitizer build need not compile the rest.
+function(zerohop_test name)
+  cmake_parse_arguments(test "" "" "SOURCES;LIBRARIES;PARTS" ${ARGN})
+  add_executable(${name}_test ${test_SOURCES})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                ${PROJECT_BINARY_DIR}/tests)
+  # Test bodies compile several times faster this way, and do little work themselves.
+  target_compile_options(${name}_test PRIVATE -O1)
+  target_link_libraries(${name}_test PRIVATE test_support ${test_LIBRARIES})
+  if(test_PARTS)
+    list(TRANSFORM test_PARTS PREPEND zerohop_)
+    target_link_libraries(${name}_test PRIVATE ${test_PARTS})
+  else()
+    target_link_libraries(${name}_test PRIVATE zerohop)
+    if(ZEROHOP_CUDA)
+      add_dependencies(${name}_test zerohop_cuda)
+    endif()
+  endif()
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(engine)
+add_subdirectory(track)

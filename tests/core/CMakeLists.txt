@@ -1,0 +1,1 @@
+zerohop_test(core SOURCES device_test.cpp)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "core/device_context.hpp"
+
+namespace zerohop::testing {
+
+/// A stand-in for a GPU that runs the CPU kernels. Each queue is a thread that starts its work
+/// after seeded delays, and memory is filled with junk when it is allocated and when it is freed,
+/// so a missing fence or a buffer released too soon shows as a wrong result or a sanitizer report.
+std::shared_ptr<DeviceContext> open_late_device(unsigned seed);
+
+}  // namespace zerohop::testing
