@@ -9,6 +9,10 @@
 
 #include "zerohop/tensor.hpp"
 
+namespace onnx {
+class ModelProto;
+}
+
 namespace zerohop {
 
 /// An ONNX file that has been read and parsed once, and what it says of itself.
@@ -25,6 +29,12 @@ struct OnnxFile {
 
   /// Throws io.* when the file cannot be read, and model.invalid when it is not ONNX.
   static std::shared_ptr<const OnnxFile> load(const std::filesystem::path& path);
+
+  /// For the native engine's importer. Weights that lie in other files are not in it.
+  const onnx::ModelProto& model() const { return *model_; }
+
+ private:
+  std::shared_ptr<const onnx::ModelProto> model_;
 };
 
 }  // namespace zerohop
