@@ -1,1 +1,1 @@
-# Tests of the tracker.
+zerohop_test(track SOURCES crowd_test.cpp scene.cpp)

@@ -1,1 +1,7 @@
-# The tracker.
+zerohop_part(track
+  SOURCES
+    stream_table.cpp
+    track_options.cpp
+    tracker_cpu.cpp
+  CUDA_SOURCES
+    tracker_cuda.cu)

@@ -9,6 +9,9 @@
 
 namespace zerohop {
 
+/// Throws misconfig.option if a field is out of range.
+void validate(const TrackOptions& options);
+
 struct TrackJob {
   int stream = 0;
   /// Seconds from the stream's first frame.
@@ -16,7 +19,8 @@ struct TrackJob {
   Size frame_size;
   /// In any order, weak ones included. Only read.
   ObjectList detections;
-  /// Receives the frame's tracked objects. It has room for TrackOptions::max_tracks.
+  /// Receives the frame's tracked objects, in order of ID. It has room for
+  /// TrackOptions::max_tracks.
   ObjectList tracked;
 };
 
