@@ -13,6 +13,7 @@ include(cmake/Parts.cmake)
 add_subdirectory(src/core)
 add_subdirectory(src/kernels/track)
 add_subdirectory(src/engine)
+add_subdirectory(src/runtime)
 
 if(ZEROHOP_TESTS)
   enable_testing()

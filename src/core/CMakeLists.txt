@@ -1,18 +1,26 @@
 zerohop_part(core
   SOURCES
     buffer.cpp
+    buffer_pool.cpp
     cpu_device.cpp
     device_context.cpp
     error.cpp
     files.cpp
+    image.cpp
+    image_layout.cpp
     implementations.cpp
     names.cpp
     open_device.cpp
     queue.cpp
+    sample.cpp
     shared_library.cpp
     tensor.cpp
+    version.cpp
     worker_pool.cpp
   LIBRARIES ${CMAKE_DL_LIBS}
   CUDA_SOURCES
     cuda/cuda_device.cpp
     cuda/cuda_support.cpp)
+
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                   ZEROHOP_VERSION="${PROJECT_VERSION}")

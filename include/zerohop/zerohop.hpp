@@ -1,0 +1,10 @@
+#pragma once
+
+#include "zerohop/error.hpp"
+#include "zerohop/graph.hpp"
+#include "zerohop/model.hpp"
+#include "zerohop/nodes.hpp"
+#include "zerohop/run.hpp"
+#include "zerohop/sample.hpp"
+#include "zerohop/tensor.hpp"
+#include "zerohop/version.hpp"

@@ -1,0 +1,44 @@
+#include "core/buffer_pool.hpp"
+
+#include <algorithm>
+
+#include "core/arithmetic.hpp"
+
+namespace zerohop {
+namespace {
+
+constexpr std::size_t kByteBudget = std::size_t{1} << 30;
+constexpr std::size_t kAlignment = 256;
+
+}  // namespace
+
+BufferPool::BufferPool(DeviceContext& device, Purpose purpose, Count count)
+    : device_(device), purpose_(purpose), count_(count) {}
+
+Buffer BufferPool::acquire(std::size_t size, const std::stop_token& stop) {
+  const std::shared_ptr<Buffer> loan = pool_for(size).acquire(stop);
+  return {std::shared_ptr<void>(loan, loan->data()), size, loan->memory(), loan->device()};
+}
+
+Pool<Buffer> BufferPool::pool_for(std::size_t size) {
+  const std::scoped_lock lock(mutex_);
+  if (pool_ && size <= slot_size_) {
+    return *pool_;
+  }
+  // The old block lives on until its loans return. Growing by half at least keeps a folder of
+  // ever larger images from doing this often.
+  pool_.reset();
+  slot_size_ = round_up(std::max({size, slot_size_ * 3 / 2, kAlignment}), kAlignment);
+  const std::size_t affordable = std::min<std::size_t>(count_.wanted, kByteBudget / slot_size_);
+  const std::size_t count = std::max<std::size_t>(affordable, count_.least);
+
+  const Buffer block = device_.allocate(count * slot_size_, purpose_);
+  std::vector<Buffer> slots;
+  slots.reserve(count);
+  for (std::size_t slot = 0; slot < count; ++slot) {
+    slots.push_back(block.slice(slot * slot_size_, slot_size_));
+  }
+  return pool_.emplace(std::move(slots));
+}
+
+}  // namespace zerohop

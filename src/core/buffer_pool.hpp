@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <stop_token>
+
+#include "core/device_context.hpp"
+#include "core/pool.hpp"
+
+namespace zerohop {
+
+/// Lends a bounded number of buffers. It allocates all of them at the first request, and again
+/// when a request is larger than any before.
+class BufferPool {
+ public:
+  /// A pool holds `wanted` buffers, or fewer when they are large, but never fewer than `least`.
+  struct Count {
+    int least = 1;
+    int wanted = 1;
+  };
+
+  BufferPool(DeviceContext& device, Purpose purpose, Count count);
+
+  /// Sleeps until a buffer is free. Throws Cancelled when the run is cut short, or on `stop`.
+  Buffer acquire(std::size_t size) { return acquire(size, device_.cancellation()); }
+  Buffer acquire(std::size_t size, const std::stop_token& stop);
+
+ private:
+  Pool<Buffer> pool_for(std::size_t size);
+
+  DeviceContext& device_;
+  Purpose purpose_;
+  Count count_;
+  std::mutex mutex_;
+  std::size_t slot_size_ = 0;
+  std::optional<Pool<Buffer>> pool_;
+};
+
+}  // namespace zerohop

@@ -1,0 +1,9 @@
+#include "zerohop/version.hpp"
+
+namespace zerohop {
+
+std::string_view version() {
+  return ZEROHOP_VERSION;
+}
+
+}  // namespace zerohop

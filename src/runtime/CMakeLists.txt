@@ -1,0 +1,12 @@
+zerohop_part(runtime
+  SOURCES
+    check_paths.cpp
+    graph.cpp
+    in_flight.cpp
+    journal.cpp
+    latency_histogram.cpp
+    pipeline.cpp
+    plan.cpp
+    run.cpp
+    stage.cpp
+    transfer.cpp)

@@ -1,0 +1,38 @@
+#include "zerohop/run.hpp"
+
+#include <utility>
+
+#include "runtime/pipeline.hpp"
+
+namespace zerohop {
+
+Run::Run(std::unique_ptr<Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
+Run::Run(Run&&) noexcept = default;
+Run& Run::operator=(Run&&) noexcept = default;
+Run::~Run() = default;
+
+Pulled Run::pull(Timeout timeout) {
+  return pipeline_->pull(timeout);
+}
+
+Run::Iterator Run::begin() {
+  return Iterator(*this);
+}
+
+bool Run::wait(Timeout timeout) {
+  return pipeline_->wait(timeout);
+}
+
+void Run::close_input() {
+  pipeline_->close_input();
+}
+
+void Run::stop() {
+  pipeline_->stop();
+}
+
+Report Run::report() const {
+  return pipeline_->report();
+}
+
+}  // namespace zerohop

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "core/buffer_pool.hpp"
+#include "core/queue.hpp"
+#include "runtime/journal.hpp"
+#include "zerohop/node.hpp"
+
+namespace zerohop {
+
+/// What the planner works out for one node from the contracts around it.
+struct StageFacts {
+  /// The most objects that a frame brings to the node.
+  int max_objects = 0;
+  /// The weakest score that the next reader of the node's objects asks for.
+  std::optional<float> weakest_score;
+  /// The node is the last to need the image, or the objects.
+  bool releases_image = false;
+  bool releases_objects = false;
+};
+
+/// What the library's own nodes get beyond NodeContext.
+class StageContext : public NodeContext {
+ public:
+  static StageContext& of(NodeContext& context) { return static_cast<StageContext&>(context); }
+
+  virtual Queue& queue() const = 0;
+  virtual Journal& journal() const = 0;
+  virtual const StageFacts& facts() const = 0;
+
+  /// Called in Node::open, to replace the node's one row in the report by rows of its own.
+  virtual int add_step(std::string name) = 0;
+  /// Called in Node::process. The batch's time from here on belongs to `step`.
+  virtual void begin_step(int step) = 0;
+
+  /// How many buffers a node needs if it gives one to each sample. It must fill a whole batch
+  /// before any returns; the rest let later stages work meanwhile.
+  BufferPool::Count buffers_for_results() const { return {batch_size(), 4 * batch_size()}; }
+
+ protected:
+  ~StageContext() = default;
+};
+
+}  // namespace zerohop
