@@ -1,0 +1,20 @@
+# What the Python tests, the benchmarks, the demo's downloads and the Python linters need.
+# Nothing here is linked into zerohop: this FFmpeg only makes and inspects the tests' files.
+name: zerohop-test
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - pytest
+  - numpy=2
+  - onnx=1.21
+  - onnxruntime=1.24.2=*cpu
+  - py-opencv=4.13=headless*
+  - pillow=12
+  - pycocotools=2
+  - ffmpeg=8=gpl*
+  - huggingface_hub=1
+  - ruff
+  - mypy
