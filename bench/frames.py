@@ -1,0 +1,29 @@
+"""Real frames as a network's input."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import numpy.typing as npt
+
+PADDING = 114
+
+
+def network_input(clip: Path, count: int, width: int, height: int) -> npt.NDArray[np.float32]:
+    """Return frames from all through a clip: letterboxed, RGB, 0 to 1, NCHW."""
+    video = cv2.VideoCapture(str(clip))
+    length = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
+    if length < count:
+        raise ValueError(f"{clip} is not a video of at least {count} frames")
+
+    batch = np.full((count, height, width, 3), PADDING, np.uint8)
+    for canvas in batch:
+        for _ in range(length // count):
+            video.grab()
+        _, frame = video.retrieve()
+        scale = min(width / frame.shape[1], height / frame.shape[0])
+        frame = cv2.resize(frame, None, fx=scale, fy=scale)
+        rows, columns = frame.shape[:2]
+        top, left = (height - rows) // 2, (width - columns) // 2
+        canvas[top : top + rows, left : left + columns] = frame[..., ::-1]
+    return np.ascontiguousarray(batch.transpose(0, 3, 1, 2), np.float32) / np.float32(255)

@@ -1,0 +1,122 @@
+"""Time one of the headline benchmark's peers, and print the figures as a line of JSON."""
+
+import argparse
+import itertools
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch._inductor.config
+import ultralytics
+
+from harness import Json
+
+WARM_UP_BATCHES = 2
+
+
+def track(options: argparse.Namespace) -> Json:
+    """Ultralytics' `track` at its fastest. It draws nothing and writes nothing."""
+    results = ultralytics.YOLO(options.checkpoint).track(
+        options.input,
+        imgsz=options.size,
+        batch=options.batch,
+        device=options.device,
+        quantize=32 if options.device == "cpu" else 16,
+        channels_last=True,
+        tracker="bytetrack.yaml",
+        conf=0.25,
+        stream=True,
+        verbose=False,
+    )
+    counts = (len(result.boxes) for result in results)
+    list(itertools.islice(counts, WARM_UP_BATCHES * options.batch))
+
+    objects: list[int] = []
+    start = time.perf_counter()
+    for batch in itertools.batched(counts, options.batch):
+        objects += batch
+        if time.perf_counter() - start > options.seconds:
+            break
+    return {
+        "fps": len(objects) / (time.perf_counter() - start),
+        "frames": len(objects),
+        "objects_per_frame": sum(objects) / len(objects),
+        "version": ultralytics.__version__,
+    }
+
+
+def as_cuda_graph(step: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor]:
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(WARM_UP_BATCHES):
+            step()
+    torch.cuda.synchronize()
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        output = step()
+
+    def replay() -> torch.Tensor:
+        graph.replay()
+        torch.cuda.synchronize()
+        return output
+
+    return replay
+
+
+def compiled(options: argparse.Namespace) -> Json:
+    """The network alone under torch.compile, channels last; on a GPU, FP16 in a CUDA graph."""
+    on_gpu = options.device != "cpu"
+    torch.backends.cudnn.benchmark = True
+    # Kernels may have been compiled while the GPU was busy, so choose among them afresh.
+    torch._inductor.config.autotune_local_cache = False
+
+    placement = {
+        "device": options.device,
+        "dtype": torch.float16 if on_gpu else torch.float32,
+        "memory_format": torch.channels_last,
+    }
+    network = ultralytics.YOLO(options.checkpoint).model.fuse(verbose=False).eval().to(**placement)
+    network.model[-1].export = True  # Only the output that the ONNX file has.
+    pixels = np.fromfile(options.input, np.float32).reshape(-1, 3, options.size, options.size)
+    frames = torch.from_numpy(pixels).to(**placement)
+
+    torch.set_grad_enabled(False)
+    network(frames)  # The head makes its anchors on the first call.
+    optimised = torch.compile(network)
+
+    def forward() -> torch.Tensor:
+        return optimised(frames)
+
+    step = as_cuda_graph(forward) if on_gpu else forward
+    if not step().isfinite().all():
+        raise RuntimeError("the network's output is not finite")
+
+    batches = 0
+    start = time.perf_counter()
+    while (seconds := time.perf_counter() - start) < options.seconds:
+        step()
+        batches += 1
+    return {"fps": batches * len(frames) / seconds, "version": torch.__version__}
+
+
+def main() -> None:
+    peers = {"track": track, "compiled": compiled}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=peers)
+    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("input", type=Path, help="track: a video; compiled: raw float32 NCHW")
+    parser.add_argument("--device", required=True)
+    parser.add_argument("--size", type=int, required=True)
+    parser.add_argument("--batch", type=int, required=True)
+    parser.add_argument("--seconds", type=float, required=True)
+    options = parser.parse_args()
+    print(json.dumps(peers[options.peer](options)))
+
+
+if __name__ == "__main__":
+    main()
