@@ -10,7 +10,8 @@ struct TrackOptions {
   int max_tracks = 1024;
   /// How long an object may go unseen and still get its ID back.
   float max_lost_seconds = 1.5F;
-  /// How long an unseen object is still reported, marked as predicted. 0 reports none.
+  /// How long after its last confident detection an unseen object is still reported, marked as
+  /// predicted. 0 reports none.
   float max_predicted_seconds = 0.25F;
   /// For scenes that move as one, such as a conveyor: leaves out objects whose velocity differs
   /// from the scene's by more than this many of their own sizes a second. 0 keeps them all.

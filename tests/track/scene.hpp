@@ -14,6 +14,25 @@ using Bytes = std::vector<std::byte>;
 constexpr Size kFrameSize{1280, 720};
 constexpr double kFrameSeconds = 0.04;
 
+/// A detection of 50 by 100 pixels.
+inline Object at(float x, float y = 300, float score = 0.9F, int class_id = 0) {
+  return {{x, y, x + 50, y + 100}, score, class_id};
+}
+
+/// A detection as the tracker should report it.
+inline Object with_id(int track, Object object) {
+  object.track = track;
+  return object;
+}
+
+inline std::vector<int> ids_of(const Objects& objects) {
+  std::vector<int> ids;
+  for (const Object& object : objects) {
+    ids.push_back(object.track);
+  }
+  return ids;
+}
+
 /// What a detector made of one frame.
 struct Shot {
   Objects detections;

@@ -27,6 +27,10 @@ struct Vector {
   float y = 0;
 };
 
+ZEROHOP_SHARED float squared_distance(Vector a, Vector b) {
+  return square(a.x - b.x) + square(a.y - b.y);
+}
+
 ZEROHOP_SHARED Vector centre_of(const Box& box) {
   return {(box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2};
 }
@@ -45,6 +49,10 @@ ZEROHOP_SHARED Box intersection(const Box& a, const Box& b) {
 
 ZEROHOP_SHARED Box hull(const Box& a, const Box& b) {
   return {lesser(a.x1, b.x1), lesser(a.y1, b.y1), greater(a.x2, b.x2), greater(a.y2, b.y2)};
+}
+
+ZEROHOP_SHARED Box widened(const Box& box, Vector by) {
+  return {box.x1 - by.x, box.y1 - by.y, box.x2 + by.x, box.y2 + by.y};
 }
 
 /// Most pairs of boxes are apart, and this is the quick way to find that out.

@@ -6,88 +6,42 @@
 
 namespace zerohop::track {
 
-/// Orders by `merit`, which is from 0 to 255, and then prefers the lower index.
-ZEROHOP_SHARED Rank rank_of(float merit, int index) {
-  const auto level = static_cast<std::uint32_t>(merit * (1 << 24));
-  return Rank{level} << 32 | ~static_cast<std::uint32_t>(index);
-}
-
-ZEROHOP_SHARED int index_in(Rank rank) {
-  return static_cast<int>(~static_cast<std::uint32_t>(rank));
-}
-
-ZEROHOP_SHARED Rank with_index(Rank rank, int index) {
-  return rank >> 32 << 32 | ~static_cast<std::uint32_t>(index);
-}
-
-/// Whether detection `a` comes before `b` when only one of them may stay.
-ZEROHOP_SHARED bool outscores(const Frame& frame, int a, int b) {
-  const float difference = frame.detections[a].score - frame.detections[b].score;
-  return difference > 0 || (difference == 0 && a < b);
-}
-
-/// Copies the usable detections into the frame. Of an object that is reported under two classes,
-/// only the better report may claim a track or start one.
+/// Says where each track is expected, and opens it to claims.
 template <class Team>
-ZEROHOP_SHARED void read_detections(Team& team, Frame& frame, const ObjectList& input) {
-  const int given = lesser(input.header->count, input.capacity);
-  const int count = team.select(given, frame.list, [&](int i) {
-    const Object& object = input.items[i];
-    return object.score >= frame.options.weakest_score && std::isfinite(object.score) &&
-           is_sound(object.box);
-  });
-  frame.detection_count = count;
-  team.for_each(count, [&](int d) {
-    const Object& object = input.items[frame.list[d]];
-    frame.detections[d] = {.box = object.box,
-                           .score = object.score,
-                           .class_id = object.class_id,
-                           .weak = object.score < frame.confidence};
-  });
-
-  const auto is_better_twin = [&](int d, int other) -> int {
-    const Detection& a = frame.detections[d];
-    const Detection& b = frame.detections[other];
-    return a.class_id != b.class_id && overlap(a.box, b.box) > kTwinOverlap &&
-           outscores(frame, other, d);
-  };
-  team.fold_rows(count, count, Sum{}, is_better_twin, [&](int d, int twins) {
-    if (twins > 0) {
-      frame.detections[d].resigned = true;
-      frame.detections[d].weak = true;
-    }
+ZEROHOP_SHARED void make_forecasts(Team& team, const Frame& frame) {
+  team.for_each(frame.track_count, [&](int t) {
+    const Track& track = frame.tracks[t];
+    frame.forecasts[t] = {.box = track.expected_box(frame.bounds),
+                          .class_id = track.classes.winner(),
+                          .missed = track.missed,
+                          .confirmed = track.id != 0};
+    frame.claims[t] = 0;
   });
 }
 
-/// Where a detector would report the track. One that clips its boxes clips this one too.
-ZEROHOP_SHARED Box expected_box(const Track& track, const Box& bounds) {
-  return intersection(track.motion.box(), hull(bounds, track.seen));
-}
-
-ZEROHOP_SHARED Forecast forecast_of(const Track& track, const Box& bounds) {
-  return {.box = expected_box(track, bounds),
-          .class_id = track.classes.winner(),
-          .least_overlap = track.missed ? kLeastOverlapAfterMiss : kLeastOverlap,
-          .cost = track.id == 0 ? kUnconfirmedCost : 0,
-          .score = track.score};
-}
-
-/// How well a detection suits a track, or 0. Any strong detection comes before any weak one.
+/// How well a detection suits a track, or 0. Any strong detection comes before any other.
 ZEROHOP_SHARED float merit_of(const Detection& detection, const Forecast& forecast) {
   constexpr float kWeakBase = 4;
   constexpr float kStrongBase = 8;
-  const float fit = overlap(detection.box, forecast.box);
-  if (!(fit >= forecast.least_overlap)) {
+  const Box seen = detection.box;
+  const Box expected = forecast.box;
+  const Vector margin{kMargin * expected.width(), kMargin * expected.height()};
+  const float fit = overlap(widened(seen, margin), widened(expected, margin));
+  if (!(fit >= (forecast.missed ? kLeastOverlapAfterMiss : kLeastOverlap))) {
     return 0;
   }
+  const bool strong = detection.standing == Standing::Strong;
   const bool other_class = detection.class_id != forecast.class_id;
-  if ((detection.weak && fit < kLeastOverlapWhenWeak) ||
-      (other_class && fit < kLeastOverlapAcrossClasses)) {
+  if ((!strong && fit < kLeastOverlapWhenWeak) ||
+      (detection.standing == Standing::Weak && forecast.missed) ||
+      (other_class && overlap(seen, expected) < kLeastOverlapAcrossClasses)) {
     return 0;
   }
-  return (detection.weak ? kWeakBase : kStrongBase) + fit +
-         kScoreWeight * lesser(detection.score, 1.0F) - forecast.cost -
-         (other_class ? kOtherClassCost : 0);
+  // Objects that cross are at different distances, which shows in their tops and bottoms.
+  const float height_fit = intersection(seen, expected).height() / hull(seen, expected).height();
+  return (strong ? kStrongBase : kWeakBase) + fit + kHeightWeight * height_fit +
+         kScoreWeight * certainty_of(detection.score) -
+         (forecast.confirmed ? 0 : kUnconfirmedCost) - (other_class ? kOtherClassCost : 0);
 }
 
 ZEROHOP_SHARED bool holds_a_track(const Frame& frame, int detection) {
@@ -100,7 +54,8 @@ ZEROHOP_SHARED bool holds_a_track(const Frame& frame, int detection) {
 template <class Team>
 ZEROHOP_SHARED void match(Team& team, const Frame& frame) {
   const auto is_free = [&](int d) {
-    return !frame.detections[d].resigned && !holds_a_track(frame, d);
+    const Detection& detection = frame.detections[d];
+    return detection.standing != Standing::Twin && !detection.resigned && !holds_a_track(frame, d);
   };
   const auto winning_offer = [&](int row, int t) -> Rank {
     const int d = frame.list[row];

@@ -8,6 +8,11 @@
 
 namespace zerohop::track {
 
+/// A score as a probability, whatever the detector's scale.
+ZEROHOP_SHARED float certainty_of(float score) {
+  return lesser(score, 1.0F);
+}
+
 struct Gain {
   float value = 0;
   float rate = 0;
@@ -50,13 +55,19 @@ struct Extent {
     length = greater(length + growth * seconds, length / 2);
   }
 
+  /// Moves with the picture, which has shifted by `pixels` in the last `seconds`.
+  ZEROHOP_SHARED void follow(float pixels, float seconds) {
+    centre += pixels;
+    speed += pixels / (kCameraLag + seconds);
+  }
+
   ZEROHOP_SHARED void scale(float factor) {
     *this = {centre * factor, speed * factor, length * factor, growth * factor};
   }
 
   ZEROHOP_SHARED void observe(float from, float to, float border, Gain moving, Gain growing) {
-    const bool cut_low = std::fabs(from) <= kBorderPixels;
-    const bool cut_high = std::fabs(to - border) <= kBorderPixels;
+    const bool cut_low = std::fabs(from) <= kBorderBand * border;
+    const bool cut_high = std::fabs(to - border) <= kBorderBand * border;
     float error = (from + to) / 2 - centre;
     if (cut_low == cut_high) {
       const float length_error = to - from - length;
@@ -83,7 +94,7 @@ struct Motion {
   Uncertainty size;
 
   ZEROHOP_SHARED static float variance_at(float score) {
-    return square(kDetectionError + kWeakDetectionError * (1 - score));
+    return square(kDetectionError + kDoubtError * (1 - certainty_of(score)));
   }
 
   ZEROHOP_SHARED static Motion starting_at(const Box& box, float score) {
@@ -95,6 +106,7 @@ struct Motion {
   }
 
   ZEROHOP_SHARED Box box() const { return {x.low(), y.low(), x.high(), y.high()}; }
+  ZEROHOP_SHARED Vector velocity() const { return {x.speed, y.speed}; }
 
   ZEROHOP_SHARED void advance(float seconds) {
     x.advance(seconds);

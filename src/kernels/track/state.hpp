@@ -20,21 +20,39 @@ struct Track {
   float score = 0;
   /// Seconds since the last detection.
   float unseen = 0;
+  /// Seconds since the last detection that reached the confidence.
+  float doubted = 0;
   /// The track is confirmed when this reaches 1.
   float evidence = 0;
   /// 0 until the track is confirmed.
   int id = 0;
   bool missed = false;
   bool stray = false;
+
+  /// Where a detector would report the track. One that clips its boxes clips this one too.
+  ZEROHOP_SHARED Box expected_box(const Box& bounds) const {
+    return intersection(motion.box(), hull(bounds, seen));
+  }
 };
 
 /// What matching needs of a track, packed because every detection reads every one.
 struct alignas(16) Forecast {
   Box box;
   int class_id = 0;
-  float least_overlap = 0;
-  float cost = 0;
-  float score = 0;
+  bool missed = false;
+  bool confirmed = false;
+};
+
+/// What a detection may do. Each standing may do less than the one before.
+enum class Standing : std::uint8_t {
+  Strong,
+  /// It lies within a much better detection, and is more often a part of that than an object.
+  /// It is matched as a weak one, and is slow to confirm a track.
+  Overshadowed,
+  /// Under the confidence: it only continues a track of the last frame that it fits closely.
+  Weak,
+  /// A second report of an object, under another class. It does nothing.
+  Twin,
 };
 
 struct alignas(16) Detection {
@@ -43,9 +61,25 @@ struct alignas(16) Detection {
   int class_id = 0;
   /// The track that it has claimed.
   int track = kNone;
+  Standing standing = Standing::Strong;
   /// It has no more claims to make.
   bool resigned = false;
-  bool weak = false;
+};
+
+/// One track's view of how the scene moves.
+struct alignas(16) Witness {
+  Vector motion;
+  /// The square of the distance within which another motion agrees with this one.
+  float tolerance = 0;
+  bool heard = false;
+  /// It stayed where it was expected, while the others shifted.
+  bool unmoved = false;
+};
+
+/// What the witnesses agree on.
+struct Verdict {
+  Rank favourite = 0;
+  Vector motion;
 };
 
 struct StreamState {
@@ -67,8 +101,9 @@ struct StreamMemory {
   Forecast* forecasts = nullptr;
   /// The best claim on each track.
   Rank* claims = nullptr;
-  Vector* samples = nullptr;
-  Vector* median = nullptr;
+  /// One for each track.
+  Witness* witnesses = nullptr;
+  Verdict* verdict = nullptr;
   Detection* detections = nullptr;
   /// Each detection's next claim.
   Rank* offers = nullptr;
@@ -86,8 +121,8 @@ struct StreamMemory {
     place(tracks, most_tracks, block);
     place(forecasts, most_tracks, block);
     place(claims, most_tracks, block);
-    place(samples, most_tracks, block);
-    place(median, 1, block);
+    place(witnesses, most_tracks, block);
+    place(verdict, 1, block);
     place(detections, config.max_detections, block);
     place(offers, config.max_detections, block);
     place(list, longest_list, block);

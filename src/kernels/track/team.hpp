@@ -6,12 +6,27 @@
 
 // The tracker is written once, for a team of threads that all run the same code. They share work
 // only through the team's loops, each of which ends with a barrier. A loop's items may run in any
-// order, so no item reads what another item of that loop writes.
+// order, so no item reads what another item of that loop writes. Nor does code between two loops
+// read what the second writes, because another thread may be in it already.
 
 namespace zerohop::track {
 
 /// An integer that orders candidates. 0 means that there is none.
 using Rank = std::uint64_t;
+
+/// Orders by `merit`, which is from 0 to 65535, and then prefers the lower index.
+ZEROHOP_SHARED Rank rank_of(float merit, int index) {
+  const auto level = static_cast<std::uint32_t>(merit * (1 << 16));
+  return Rank{level} << 32 | ~static_cast<std::uint32_t>(index);
+}
+
+ZEROHOP_SHARED int index_in(Rank rank) {
+  return static_cast<int>(~static_cast<std::uint32_t>(rank));
+}
+
+ZEROHOP_SHARED Rank with_index(Rank rank, int index) {
+  return rank >> 32 << 32 | ~static_cast<std::uint32_t>(index);
+}
 
 // Ways to fold a row. They take integers, for which the order of the terms makes no difference.
 struct Sum {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "kernels/track/detections.hpp"
 #include "kernels/track/matching.hpp"
 #include "kernels/track/scene_motion.hpp"
 
@@ -25,6 +26,7 @@ ZEROHOP_SHARED void predict(Team& team, const Frame& frame, float step, Size las
     }
     track.motion.advance(lesser(step, kLongestStep));
     track.unseen += step;
+    track.doubted += step;
   });
 }
 
@@ -48,16 +50,22 @@ ZEROHOP_SHARED void remove_dead(Team& team, Frame& frame) {
   }
 }
 
-ZEROHOP_SHARED void note_sighting(Track& track, const Detection& detection, const Frame& frame) {
-  track.classes.add(detection.class_id, lesser(detection.score, 1.0F));
+/// How far a detection that reaches the confidence goes towards confirming a track.
+ZEROHOP_SHARED float evidence_in(const Detection& detection, float confidence) {
+  const float lead = detection.score >= 1 ? 1 : (detection.score - confidence) / (1 - confidence);
+  const float evidence = kLeastEvidence + (kMostEvidence - kLeastEvidence) * square(lead);
+  return detection.standing == Standing::Strong ? evidence : evidence * kShadowEvidence;
+}
+
+ZEROHOP_SHARED void note_sighting(Track& track, const Detection& detection, float confidence) {
+  track.classes.add(detection.class_id, certainty_of(detection.score));
   track.seen = detection.box;
   track.score = detection.score;
   track.unseen = 0;
   track.missed = false;
-  if (!detection.weak) {
-    const float margin =
-        detection.score >= 1 ? 1 : (detection.score - frame.confidence) / (1 - frame.confidence);
-    track.evidence += kLeastEvidence + (kMostEvidence - kLeastEvidence) * square(margin);
+  if (detection.standing != Standing::Weak) {
+    track.doubted = 0;
+    track.evidence += evidence_in(detection, confidence);
   }
 }
 
@@ -70,27 +78,24 @@ ZEROHOP_SHARED void update(Team& team, const Frame& frame) {
       return;
     }
     const Detection detection = frame.detections[index_in(frame.claims[t])];
-    track.motion.observe(detection.box, lesser(detection.score, 1.0F), frame.bounds);
-    note_sighting(track, detection, frame);
+    track.motion.observe(detection.box, detection.score, frame.bounds);
+    note_sighting(track, detection, frame.confidence);
   });
 }
 
-/// Starts a track for each strong detection that has none. Returns how many found no room.
+/// Starts a track for each confident detection that has none. Returns how many found no room.
 template <class Team>
 ZEROHOP_SHARED int start_tracks(Team& team, Frame& frame) {
   const int candidates = team.select(frame.detection_count, frame.list, [&](int d) {
-    return !frame.detections[d].weak && !holds_a_track(frame, d);
+    return frame.detections[d].standing < Standing::Weak && !holds_a_track(frame, d);
   });
-  if (candidates == 0) {
-    return 0;
-  }
   const int started = lesser(candidates, frame.options.max_tracks - frame.track_count);
   team.for_each(started, [&](int i) {
     const Detection detection = frame.detections[frame.list[i]];
     Track& track = frame.tracks[frame.track_count + i];
-    track = {.motion = Motion::starting_at(detection.box, lesser(detection.score, 1.0F)),
+    track = {.motion = Motion::starting_at(detection.box, detection.score),
              .evidence = frame.first ? 1.0F : 0.0F};
-    note_sighting(track, detection, frame);
+    note_sighting(track, detection, frame.confidence);
   });
   frame.track_count += started;
   return candidates - started;
@@ -107,13 +112,14 @@ ZEROHOP_SHARED int confirm(Team& team, const Frame& frame, int last_id) {
   return count;
 }
 
+/// An unseen track is reported for a while, as long as most of it is in the frame.
 ZEROHOP_SHARED bool is_reported(const Track& track, const Frame& frame) {
   if (track.id == 0 || track.stray) {
     return false;
   }
   const Box box = track.motion.box();
   return !track.missed ||
-         (track.unseen <= frame.options.max_predicted_seconds && !is_dead(track, frame.options) &&
+         (track.doubted <= frame.options.max_predicted_seconds && !is_dead(track, frame.options) &&
           area_of(intersection(box, frame.bounds)) > area_of(box) / 2);
 }
 
@@ -129,7 +135,7 @@ ZEROHOP_SHARED void report(Team& team, const Frame& frame, const ObjectList& out
     const Track& track = frame.tracks[frame.list[i]];
     Object& object = output.items[place];
     memset(static_cast<void*>(&object), 0, sizeof(object));
-    object.box = track.missed ? expected_box(track, frame.bounds) : track.seen;
+    object.box = track.missed ? track.expected_box(frame.bounds) : track.seen;
     object.score = track.score;
     object.class_id = track.classes.winner();
     object.track = track.id;
@@ -156,10 +162,8 @@ ZEROHOP_SHARED void track_frame(Team& team, const FrameJob& work, const Tracker:
   read_detections(team, frame, job.detections);
   predict(team, frame, state.step, state.frame_size);
   remove_dead(team, frame);
-  team.for_each(frame.track_count, [&](int t) {
-    frame.forecasts[t] = forecast_of(frame.tracks[t], frame.bounds);
-    frame.claims[t] = 0;
-  });
+  make_forecasts(team, frame);
+  follow_camera(team, frame, state.step);
   match(team, frame);
   update(team, frame);
   state.refused += start_tracks(team, frame);

@@ -88,7 +88,7 @@ struct BlockTeam {
 };
 
 /// There is a block for each job. That of a stream's first job does all of the stream's, in order.
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 1)
     track_streams(const __grid_constant__ Batch batch, const Tracker::Config config) {
   __shared__ int warp_counts[kWarps];
   BlockTeam team{static_cast<int>(threadIdx.x), warp_counts};
