@@ -21,6 +21,9 @@ class BufferPool {
 
   BufferPool(DeviceContext& device, Purpose purpose, Count count);
 
+  /// Allocates now what a request of `size` would.
+  void reserve(std::size_t size) { pool_for(size); }
+
   /// Sleeps until a buffer is free. Throws Cancelled when the run is cut short, or on `stop`.
   Buffer acquire(std::size_t size) { return acquire(size, device_.cancellation()); }
   Buffer acquire(std::size_t size, const std::stop_token& stop);

@@ -65,12 +65,12 @@ void make_folders(const fs::path& folder) {
 
 std::string read_file(const fs::path& path) {
   std::string contents;
-  read_file(path, contents);
+  read_file(path.c_str(), contents);
   return contents;
 }
 
-void read_file(const fs::path& path, std::string& contents) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+void read_file(const char* path, std::string& contents) {
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     throw read_error(path, errno);
   }

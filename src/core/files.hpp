@@ -23,7 +23,7 @@ void make_folders(const std::filesystem::path& folder);
 
 std::string read_file(const std::filesystem::path& path);
 /// Replaces what `contents` holds, and allocates only if it must grow.
-void read_file(const std::filesystem::path& path, std::string& contents);
+void read_file(const char* path, std::string& contents);
 
 /// Readers see the old file or the whole new one, even after a crash. Creates missing folders.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);

@@ -15,6 +15,13 @@ void Queue::copy(const Buffer& from, const Buffer& to) {
   }
 }
 
+Buffer Queue::upload(std::span<const std::byte> bytes) {
+  Buffer buffer = device_.allocate(bytes.size(), Purpose::Device);
+  copy(borrowed(bytes.data(), bytes.size()), buffer);
+  synchronize();
+  return buffer;
+}
+
 void Queue::defer(const std::function<void()>& /*kernel*/) {
   throw internal_error("a CPU kernel was enqueued on a GPU");
 }

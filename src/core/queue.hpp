@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <utility>
 
 #include "zerohop/buffer.hpp"
@@ -9,6 +10,11 @@
 namespace zerohop {
 
 class DeviceContext;
+
+/// Memory that something else owns, as one end of a copy.
+inline Buffer borrowed(const void* data, std::size_t size, Memory memory = Memory::Host) {
+  return {std::shared_ptr<void>(std::shared_ptr<void>(), const_cast<void*>(data)), size, memory};
+}
 
 /// A point in a queue. It can be recorded again once nothing waits on it.
 class Fence {
@@ -35,6 +41,9 @@ class Queue {
   /// Enqueues a copy of all of `from` to the start of `to`, and counts it if it crosses between
   /// host and device. The caller keeps both alive until it is done.
   void copy(const Buffer& from, const Buffer& to);
+
+  /// A device buffer that holds `bytes`. It waits for the copy, so it is for warm-up alone.
+  Buffer upload(std::span<const std::byte> bytes);
 
   virtual void record(Fence& fence) = 0;
   /// Holds later work back until `fence` has passed, without blocking the caller.

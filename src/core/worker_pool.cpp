@@ -4,12 +4,9 @@
 
 namespace zerohop {
 
-WorkerPool::WorkerPool(int workers, const std::function<void()>& on_start) {
+WorkerPool::WorkerPool(int workers) {
   for (int worker = 1; worker < workers; ++worker) {
-    threads_.emplace_back([this, worker, on_start] {
-      on_start();
-      serve(worker);
-    });
+    threads_.emplace_back([this, worker] { serve(worker); });
   }
 }
 

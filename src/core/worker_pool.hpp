@@ -12,8 +12,8 @@ namespace zerohop {
 /// Threads that share out the items of one loop at a time, without using the heap.
 class WorkerPool {
  public:
-  /// The caller of for_each is worker 0. `on_start` runs first on each of the other threads.
-  explicit WorkerPool(int workers, const std::function<void()>& on_start = [] {});
+  /// The caller of for_each is worker 0.
+  explicit WorkerPool(int workers);
   ~WorkerPool();
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;

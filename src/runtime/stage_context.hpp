@@ -34,9 +34,12 @@ class StageContext : public NodeContext {
   /// Called in Node::process. The batch's time from here on belongs to `step`.
   virtual void begin_step(int step) = 0;
 
-  /// How many buffers a node needs if it gives one to each sample. It must fill a whole batch
-  /// before any returns; the rest let later stages work meanwhile.
-  BufferPool::Count buffers_for_results() const { return {batch_size(), 4 * batch_size()}; }
+  /// For a node that gives each sample a buffer. It must fill a whole batch before any returns;
+  /// the rest let later stages work meanwhile.
+  std::unique_ptr<BufferPool> make_result_pool(Purpose purpose) const {
+    const BufferPool::Count count{.least = batch_size(), .wanted = 4 * batch_size()};
+    return std::make_unique<BufferPool>(queue().device(), purpose, count);
+  }
 
  protected:
   ~StageContext() = default;

@@ -31,11 +31,8 @@ class TransferNode final : public Node {
     queue_ = &stage.queue();
     max_objects_ = stage.facts().max_objects;
     const bool to_host = transfer_.to == Place::Host;
-    images_ = std::make_unique<BufferPool>(
-        queue_->device(), to_host ? Purpose::Staging : Purpose::Device, stage.buffers_for_results());
-    objects_ =
-        std::make_unique<BufferPool>(queue_->device(), to_host ? Purpose::Staging : Purpose::Boundary,
-                                     stage.buffers_for_results());
+    images_ = stage.make_result_pool(to_host ? Purpose::Staging : Purpose::Device);
+    objects_ = stage.make_result_pool(to_host ? Purpose::Staging : Purpose::Boundary);
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {

@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(zerohop_cli
+  arguments.cpp
+  interrupt.cpp
+  job.cpp
+  main.cpp
+  summary.cpp
+  summary_json.cpp
+  terminal.cpp)
+set_target_properties(zerohop_cli PROPERTIES OUTPUT_NAME zerohop)
+# Nothing here is hot, and the header-only libraries compile much faster this way.
+target_compile_options(zerohop_cli PRIVATE -O1)
+target_link_libraries(zerohop_cli PRIVATE zerohop CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+if(ZEROHOP_CUDA)
+  add_dependencies(zerohop_cli zerohop_cuda)
+endif()

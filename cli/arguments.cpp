@@ -1,0 +1,191 @@
+#include "arguments.hpp"
+
+#include <charconv>
+#include <map>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace zerohop::cli {
+namespace {
+
+constexpr const char* kRunExamples = R"(Examples:
+  zerohop run street.mp4 --model yolo11n.onnx --track -o tracked.mp4 -o objects.jsonl
+  zerohop run photos/ --model yolo11n.onnx --classes person,car -o drawn/ -o found.csv)";
+
+/// Reads `N` or `WxH`.
+Size parse_size(const std::string& text) {
+  const char* const end = text.data() + text.size();
+  Size size;
+  const char* next = std::from_chars(text.data(), end, size.width).ptr;
+  size.height = size.width;
+  if (next != end && (*next == 'x' || *next == 'X')) {
+    size.height = 0;
+    next = std::from_chars(next + 1, end, size.height).ptr;
+  }
+  if (next != end || size.width <= 0 || size.height <= 0) {
+    throw usage_error(fmt::format("'{}' is not a size", text), "write it as 640 or 640x384");
+  }
+  return size;
+}
+
+template <class Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+template <class Value>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, Value& target,
+                        const Choices<Value>& choices, const std::string& help) {
+  std::vector<std::string> names;
+  for (const auto& choice : choices) {
+    names.push_back(choice.first);
+  }
+  const std::string listed = fmt::format("{}", fmt::join(names, "|"));
+  const auto choose = [=, &target](const std::string& name) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw usage_error(fmt::format("{} cannot be '{}'", flag, name), "use one of " + listed);
+    }
+    target = choices[found - names.begin()].second;
+  };
+  return command.add_option_function<std::string>(flag, choose, help)->option_text(listed);
+}
+
+void add_shared_options(CLI::App& command, Job& job) {
+  command
+      .add_option_function<std::string>(
+          "--device", [&job](const std::string& text) { job.options.device = Device::parse(text); },
+          "Where to compute; auto takes a GPU if there is one")
+      ->option_text("auto|cpu|cuda[:N]");
+  add_choice<MemoryMode>(command, "--memory", job.options.memory,
+                         {{"auto", MemoryMode::Auto},
+                          {"discrete", MemoryMode::Discrete},
+                          {"mapped", MemoryMode::Mapped}},
+                         "How the host and the GPU share data; auto maps it on Jetson");
+  command.add_option("--report", job.report, "Write the closing report as JSON")
+      ->option_text("FILE.json");
+}
+
+void add_model_options(CLI::App& command, ModelOptions& options) {
+  command.add_option("--conf", options.confidence, "The score that an object must beat")
+      ->option_text("0.25");
+  command.add_option("--iou", options.iou, "The overlap beyond which a weaker box is dropped")
+      ->option_text("0.7");
+  command.add_option("--max-det", options.max_objects, "The most objects a frame")
+      ->option_text("300");
+  command.add_flag("--agnostic-nms", options.agnostic_nms, "Let boxes suppress other classes too");
+  command.add_option("--classes", options.classes, "Keep only these classes, by name or number")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->option_text("A,B");
+  command
+      .add_option_function<std::string>(
+          "--size", [&options](const std::string& text) { options.size = parse_size(text); },
+          "The network's input size, for a model with dynamic axes")
+      ->option_text("N|WxH");
+  command.add_option("--cache-dir", options.cache_folder, "Where GPU tuning is kept")
+      ->option_text("DIR");
+}
+
+void add_run_command(CLI::App& app, Job& job) {
+  struct State {
+    RunArguments arguments;
+    /// Empty for passthrough.
+    std::optional<Backend> backend = Backend::Auto;
+  };
+  const auto state = std::make_shared<State>();
+  RunArguments& arguments = state->arguments;
+
+  CLI::App& command = *app.add_subcommand("run", "Detect and track objects in videos and images");
+  command.footer(kRunExamples);
+  command
+      .add_option("INPUT", arguments.inputs, "Videos, images or folders of images: a stream each")
+      ->required()
+      ->option_text("...");
+  command.add_option("--model", arguments.model, "A YOLOv8, YOLO11, YOLOX or DETR detector")
+      ->option_text("FILE.onnx");
+  command
+      .add_option("-o,--output", job.outputs,
+                  "x.jsonl, x.csv, x.mp4, dir/ for JPEGs, or - for JSON Lines on standard output; "
+                  "repeat it for several")
+      ->allow_extra_args(false)
+      ->option_text("OUT");
+  command.add_flag("--track", arguments.track, "Give each object an ID that lasts across frames");
+  add_model_options(command, arguments.model_options);
+  add_choice<std::optional<Backend>>(
+      command, "--backend", state->backend,
+      {{"auto", Backend::Auto},
+       {"native", Backend::Native},
+       {"onnxruntime", Backend::OnnxRuntime},
+       {"tensorrt", Backend::TensorRt},
+       {"passthrough", std::nullopt}},
+      "What runs the network; passthrough runs none, to measure I/O");
+  add_choice<DecodeMode>(command, "--decode", arguments.decode,
+                         {{"auto", DecodeMode::Auto},
+                          {"hardware", DecodeMode::Hardware},
+                          {"software", DecodeMode::Software}},
+                         "Where to decode; auto takes the GPU for what it can decode");
+  command.add_option("--batch", job.options.batch, "The most frames in a batch, across all inputs")
+      ->option_text("N");
+  command.add_option("--max-frames", arguments.max_frames, "Stop each input after so many frames")
+      ->option_text("N");
+  add_shared_options(command, job);
+
+  command.callback([state, &job] {
+    state->arguments.passthrough = !state->backend;
+    state->arguments.model_options.backend = state->backend.value_or(Backend::Auto);
+    add_run_nodes(job, state->arguments);
+  });
+}
+
+void add_track_command(CLI::App& app, Job& job) {
+  const auto input = std::make_shared<nodes::DetectionInput>();
+  CLI::App& command = *app.add_subcommand("track", "Track detections given as MOTChallenge text");
+  command.add_option("DET", input->path, "Rows of frame,id,left,top,width,height,score")
+      ->required()
+      ->option_text(" ");
+  command
+      .add_option_function<std::string>(
+          "--size", [input](const std::string& text) { input->size = parse_size(text); },
+          "The frames' size")
+      ->required()
+      ->option_text("WxH");
+  command.add_option("--fps", input->fps, "The frame rate")->required()->option_text("N");
+  command.add_option("-o,--output", job.outputs, "MOTChallenge text; - is standard output")
+      ->required()
+      ->allow_extra_args(false)
+      ->option_text("OUT.txt");
+  command.add_option("--conf", input->confidence, "The score that starts a track")
+      ->option_text("0.25");
+  add_shared_options(command, job);
+  command.callback([input, &job] { add_track_nodes(job, *input); });
+}
+
+}  // namespace
+
+std::optional<Job> parse_arguments(int count, const char* const* arguments) {
+  CLI::App app("Runs neural networks over video, at the speed of the hardware.", "zerohop");
+  app.set_version_flag("--version", fmt::format("zerohop {}", version()));
+  app.require_subcommand(0, 1);
+  Job job;
+  add_run_command(app, job);
+  add_track_command(app, job);
+
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
+    throw usage_error(error.what(), fmt::format("see zerohop {}--help", command));
+  }
+  if (app.get_subcommands().empty()) {
+    throw usage_error("no command is given",
+                      "try zerohop run VIDEO --model FILE.onnx -o out.mp4, or zerohop --help");
+  }
+  return job;
+}
+
+}  // namespace zerohop::cli

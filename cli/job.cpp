@@ -1,0 +1,89 @@
+#include "job.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/format.h>
+
+namespace zerohop::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The writers that the outputs ask for. Pictures go first, while the objects are on the device.
+struct Writers {
+  Graph pictures;
+  Graph text;
+  bool has_pictures = false;
+};
+
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return extension;
+}
+
+void add_writer(Writers& writers, const std::string& output) {
+  const std::string extension = extension_of(output);
+  std::error_code ignored;
+  if (output == "-" || extension == ".jsonl") {
+    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::JsonLines});
+  } else if (extension == ".csv") {
+    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Csv});
+  } else if (extension == ".mp4") {
+    writers.pictures.add(nodes::WriteVideo{output});
+    writers.has_pictures = true;
+  } else if (output.ends_with('/') || fs::is_directory(output, ignored)) {
+    writers.pictures.add(nodes::WriteImages{output});
+    writers.has_pictures = true;
+  } else {
+    throw usage_error(fmt::format("cannot tell what to write to '{}'", output),
+                      "end it in .jsonl, .csv or .mp4, or in / for a folder of JPEGs; "
+                      "- is standard output");
+  }
+}
+
+}  // namespace
+
+void add_run_nodes(Job& job, const RunArguments& arguments) {
+  if (std::ranges::count(job.outputs, "-") > 1) {
+    throw usage_error("standard output is named twice", "give -o - once");
+  }
+  Writers writers;
+  for (const std::string& output : job.outputs) {
+    add_writer(writers, output);
+  }
+
+  nodes::VideoInput input(arguments.inputs);
+  input.decode = arguments.decode;
+  input.max_frames = arguments.max_frames;
+  job.graph.add(input);
+
+  if (!arguments.passthrough) {
+    if (arguments.model.empty()) {
+      throw usage_error("no model is given", "add --model FILE.onnx, or --backend passthrough");
+    }
+    job.graph.add(Model(arguments.model, arguments.model_options).graph());
+    if (arguments.track) {
+      job.graph.add(nodes::Track());
+    }
+    if (writers.has_pictures) {
+      job.graph.add(nodes::Draw());
+    }
+  }
+  job.graph.add(writers.pictures).add(writers.text);
+}
+
+void add_track_nodes(Job& job, const nodes::DetectionInput& input) {
+  job.graph.add(input).add(nodes::Track());
+  for (const std::string& output : job.outputs) {
+    job.graph.add(nodes::WriteResults{output, nodes::ResultFormat::MotChallenge});
+  }
+}
+
+Error usage_error(const std::string& cause, const std::string& remedy) {
+  return {"misconfig.usage", cause, remedy};
+}
+
+}  // namespace zerohop::cli

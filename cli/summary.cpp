@@ -1,0 +1,85 @@
+#include "summary.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "terminal.hpp"
+
+namespace zerohop::cli {
+namespace {
+
+double ratio(double part, double whole) {
+  return whole > 0 ? part / whole : 0;
+}
+
+std::string counted(std::int64_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// Choices that differ only in the file that they are about make one line.
+void print_choices(std::vector<Choice> choices) {
+  const auto topic = [](const Choice& choice) {
+    return choice.subject.substr(0, choice.subject.find(" for "));
+  };
+  while (!choices.empty()) {
+    const Choice first = choices.front();
+    std::erase_if(choices, [&](const Choice& other) {
+      return topic(other) == topic(first) && other.choice == first.choice &&
+             other.detail == first.detail;
+    });
+    const std::string detail = first.detail.empty() ? "" : " (" + first.detail + ")";
+    say(fmt::format("  {:<13} {}{}", topic(first), first.choice, detail));
+  }
+}
+
+void print_stages(const Summary& summary) {
+  std::size_t width = 13;
+  for (const StageReport& stage : summary.report.stages) {
+    width = std::max(width, stage.name.size());
+  }
+  say(fmt::format("  {:<{}} {:>10} {:>10} {:>10} {:>7}", "stage", width, "total ms", "ms/batch",
+                  "ms/frame", "share"));
+  for (const StageReport& stage : summary.report.stages) {
+    const StageTimes times = summary.times_of(stage);
+    say(fmt::format("  {:<{}} {:>10.1f} {:>10.3f} {:>10.3f} {:>6.1f}%", stage.name, width,
+                    times.total_ms, times.per_batch_ms, times.per_frame_ms, 100 * times.share));
+  }
+}
+
+}  // namespace
+
+double Summary::fps() const {
+  return ratio(static_cast<double>(report.frames), report.run_seconds);
+}
+
+StageTimes Summary::times_of(const StageReport& stage) const {
+  double all_seconds = 0;
+  for (const StageReport& other : report.stages) {
+    all_seconds += other.seconds;
+  }
+  const double total_ms = 1000 * stage.seconds;
+  return {.total_ms = total_ms,
+          .per_batch_ms = ratio(total_ms, static_cast<double>(stage.batches)),
+          .per_frame_ms = ratio(total_ms, static_cast<double>(stage.frames)),
+          .share = ratio(stage.seconds, all_seconds)};
+}
+
+void print_summary(const Summary& summary) {
+  const Report& report = summary.report;
+  say(fmt::format("{}{} and {} in {:.2f} s: {:.1f} fps", summary.interrupted ? "Interrupted. " : "",
+                  counted(report.frames, "frame"), counted(summary.objects, "object"),
+                  report.run_seconds, summary.fps()));
+  say("");
+  print_choices(report.choices);
+  say(fmt::format("  {:<13} {:.2f} s", "start-up", report.startup_seconds));
+  const Latency& latency = report.latency;
+  say(fmt::format("  {:<13} p50 {:.1f} ms, p90 {:.1f} ms, p99 {:.1f} ms, max {:.1f} ms", "latency",
+                  1000 * latency.p50, 1000 * latency.p90, 1000 * latency.p99, 1000 * latency.max));
+  say("");
+  print_stages(summary);
+  say("");
+}
+
+}  // namespace zerohop::cli

@@ -1,0 +1,92 @@
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "summary.hpp"
+#include "zerohop/version.hpp"
+
+namespace zerohop::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json stages_json(const Summary& summary) {
+  Json stages = Json::array();
+  for (const StageReport& stage : summary.report.stages) {
+    const StageTimes times = summary.times_of(stage);
+    stages.push_back({{"name", stage.name},
+                      {"batches", stage.batches},
+                      {"frames", stage.frames},
+                      {"total_ms", times.total_ms},
+                      {"per_batch_ms", times.per_batch_ms},
+                      {"per_frame_ms", times.per_frame_ms},
+                      {"share", times.share}});
+  }
+  return stages;
+}
+
+Json choices_json(const Report& report) {
+  Json choices = Json::array();
+  for (const Choice& choice : report.choices) {
+    choices.push_back(
+        {{"subject", choice.subject}, {"choice", choice.choice}, {"detail", choice.detail}});
+  }
+  return choices;
+}
+
+Json errors_json(const Report& report) {
+  Json errors = Json::array();
+  for (const Error& error : report.errors) {
+    errors.push_back(
+        {{"code", error.code()}, {"cause", error.cause()}, {"remedy", error.remedy()}});
+  }
+  return errors;
+}
+
+Json to_json(const Summary& summary) {
+  const Report& report = summary.report;
+  const Latency& latency = report.latency;
+  const HotAllocations& hot = report.hot_allocations;
+  return {{"zerohop", version()},
+          {"device", to_string(report.device)},
+          {"frames", report.frames},
+          {"objects", summary.objects},
+          {"interrupted", summary.interrupted},
+          {"startup_seconds", report.startup_seconds},
+          {"run_seconds", report.run_seconds},
+          {"fps", summary.fps()},
+          {"latency_ms",
+           {{"p50", 1000 * latency.p50},
+            {"p90", 1000 * latency.p90},
+            {"p99", 1000 * latency.p99},
+            {"max", 1000 * latency.max}}},
+          {"stages", stages_json(summary)},
+          {"choices", choices_json(report)},
+          {"bytes_to_device", report.bytes_to_device},
+          {"bytes_to_host", report.bytes_to_host},
+          {"hot_allocations", {{"device", hot.device}, {"pinned", hot.pinned}, {"host", hot.host}}},
+          {"warm_ups", report.warm_ups},
+          {"warnings", report.warnings},
+          {"errors", errors_json(report)}};
+}
+
+}  // namespace
+
+void write_summary_json(const Summary& summary, const std::filesystem::path& path) {
+  std::error_code reported_below;
+  std::filesystem::create_directories(path.parent_path(), reported_below);
+  std::ofstream file(path);
+  file << to_json(summary).dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  file.close();
+  if (!file) {
+    throw Error("io.unwritable",
+                fmt::format("cannot write '{}' ({})", path.string(),
+                            std::generic_category().message(errno)),
+                "choose a place that you may write to");
+  }
+}
+
+}  // namespace zerohop::cli

@@ -1,0 +1,72 @@
+#include "terminal.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace zerohop::cli {
+namespace {
+
+constexpr int kBarWidth = 24;
+
+void write(const std::string& text) {
+  std::fputs(text.c_str(), stderr);
+}
+
+std::size_t terminal_columns() {
+  winsize window{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
+}
+
+std::string as_clock(double seconds) {
+  const auto whole = static_cast<long long>(seconds);
+  if (whole >= 3600) {
+    return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+  }
+  return fmt::format("{}:{:02}", whole / 60, whole % 60);
+}
+
+}  // namespace
+
+bool is_terminal() {
+  return isatty(STDERR_FILENO) != 0;
+}
+
+void say(std::string_view line) {
+  std::string safe;
+  for (const char character : line) {
+    const auto code = static_cast<unsigned char>(character);
+    safe += code < ' ' || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, character);
+  }
+  write(safe + "\n");
+}
+
+void show_status(std::string_view status) {
+  if (is_terminal()) {
+    write(fmt::format("\r{}\x1b[K", status.substr(0, terminal_columns() - 1)));
+  }
+}
+
+void clear_status() {
+  show_status("");
+}
+
+std::string progress_of(const Report& report) {
+  const auto frames = static_cast<double>(report.frames);
+  const double fps = frames / std::max(report.run_seconds, 1e-3);
+  if (report.expected_frames == 0 || report.frames == 0) {
+    return fmt::format("{} frames  {:.1f} fps  {}", report.frames, fps,
+                       as_clock(report.run_seconds));
+  }
+  // The expected count is the container's word, and can be short.
+  const auto total = static_cast<double>(std::max(report.expected_frames, report.frames));
+  const std::string bar = std::string(static_cast<int>(frames / total * kBarWidth), '=') + ">";
+  return fmt::format("[{:<{}.{}}] {:3.0f}%  {}/{} frames  {:.1f} fps  {} left", bar, kBarWidth,
+                     kBarWidth, 100 * frames / total, report.frames, total, fps,
+                     as_clock((total - frames) / fps));
+}
+
+}  // namespace zerohop::cli

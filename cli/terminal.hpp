@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "zerohop/report.hpp"
+
+// Everything meant for people goes to standard error, which leaves standard output to results.
+
+namespace zerohop::cli {
+
+bool is_terminal();
+
+/// Prints a line. Control characters, which a file's name may hold, are spelt out.
+void say(std::string_view line);
+
+/// One line that is rewritten in place. It shows on a terminal alone.
+void show_status(std::string_view status);
+void clear_status();
+
+/// Such as `[=====>    ]  52%  130/250 frames  48.1 fps  0:02 left`.
+std::string progress_of(const Report& report);
+
+}  // namespace zerohop::cli

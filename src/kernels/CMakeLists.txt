@@ -1,0 +1,35 @@
+find_package(hwy REQUIRED)
+find_package(Freetype REQUIRED)
+find_package(harfbuzz REQUIRED)
+find_file(ZEROHOP_FONT_FILE
+  NAMES OpenSans-SemiBold.ttf OpenSans-Semibold.ttf
+  PATHS /usr/share
+  PATH_SUFFIXES fonts fonts/truetype/open-sans fonts/open-sans
+  DOC "The font that labels are drawn in"
+  REQUIRED)
+
+zerohop_part(kernels
+  SOURCES
+    boxes/box_decoder_cpu.cpp
+    convert/converter.cpp
+    convert/converter_cpu.cpp
+    draw/atlas.cpp
+    draw/font_data.cpp
+    draw/painter_cpu.cpp
+    pixels/color.cpp
+    pixels/placement.cpp
+    preprocess/preprocessor.cpp
+    preprocess/preprocessor_cpu.cpp
+    preprocess/rows.cpp
+  LIBRARIES hwy::hwy Freetype::Freetype harfbuzz::harfbuzz
+  CUDA_SOURCES
+    boxes/box_decoder_cuda.cu
+    convert/converter_cuda.cu
+    draw/painter_cuda.cu
+    preprocess/preprocessor_cuda.cu)
+
+set_source_files_properties(draw/font_data.cpp PROPERTIES
+  COMPILE_DEFINITIONS ZEROHOP_FONT_FILE="${ZEROHOP_FONT_FILE}"
+  OBJECT_DEPENDS ${ZEROHOP_FONT_FILE})
+
+add_subdirectory(track)

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/arithmetic.hpp"
+#include "core/half.hpp"
+#include "zerohop/geometry.hpp"
+
+// How a detector's outputs become scored boxes, one candidate at a time.
+
+namespace zerohop {
+
+enum class ScoreRule {
+  /// A probability for each class.
+  Probabilities,
+  /// The probability of an object, then that of each class given one.
+  Objectness,
+  /// A logit for each class, then one for "no object".
+  Softmax,
+};
+
+enum class BoxRule {
+  /// Centre, width and height in pixels of the input.
+  Pixels,
+  /// The same, as fractions of the input.
+  Fractions,
+  /// Offset from a grid cell and logarithm of the size, in cells of 8, 16 and 32 pixels.
+  GridCells,
+};
+
+/// Some columns of a network's output, as a table with a row for each candidate.
+struct Columns {
+  const void* data = nullptr;
+  bool is_half = false;
+  std::int64_t item_stride = 0;
+  std::int64_t candidate_stride = 0;
+  std::int64_t column_stride = 0;
+
+  ZEROHOP_SHARED float at(int item, int candidate, int column) const {
+    const std::int64_t index =
+        item * item_stride + candidate * candidate_stride + column * column_stride;
+    return is_half ? static_cast<float>(static_cast<const Half*>(data)[index])
+                   : static_cast<const float*>(data)[index];
+  }
+};
+
+struct Head {
+  ScoreRule score_rule = ScoreRule::Probabilities;
+  BoxRule box_rule = BoxRule::Pixels;
+  Columns scores;
+  Columns boxes;
+  int candidates = 0;
+  int classes = 0;
+  Size input;
+};
+
+struct BestClass {
+  /// Among the head's classes.
+  int index = 0;
+  float score = 0;
+};
+
+ZEROHOP_SHARED BestClass largest_column(const Head& head, int item, int candidate, int first) {
+  BestClass best{0, head.scores.at(item, candidate, first)};
+  for (int index = 1; index < head.classes; ++index) {
+    const float value = head.scores.at(item, candidate, first + index);
+    if (value > best.score) {
+      best = {index, value};
+    }
+  }
+  return best;
+}
+
+/// A candidate that cannot beat `threshold` may get a score of 0.
+ZEROHOP_SHARED BestClass best_class(const Head& head, int item, int candidate, float threshold) {
+  if (head.score_rule == ScoreRule::Objectness) {
+    const float objectness = head.scores.at(item, candidate, 0);
+    if (!(objectness > threshold)) {
+      return {};
+    }
+    const BestClass best = largest_column(head, item, candidate, 1);
+    return {best.index, objectness * best.score};
+  }
+  const BestClass best = largest_column(head, item, candidate, 0);
+  if (head.score_rule == ScoreRule::Probabilities) {
+    return best;
+  }
+  float sum = 0;
+  for (int column = 0; column <= head.classes; ++column) {
+    sum += std::exp(head.scores.at(item, candidate, column) - best.score);
+  }
+  return {best.index, 1 / sum};
+}
+
+ZEROHOP_SHARED Box box_around(float x, float y, float width, float height) {
+  return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
+}
+
+/// In pixels of the network's input.
+ZEROHOP_SHARED Box read_box(const Head& head, int item, int candidate) {
+  const float x = head.boxes.at(item, candidate, 0);
+  const float y = head.boxes.at(item, candidate, 1);
+  const float width = head.boxes.at(item, candidate, 2);
+  const float height = head.boxes.at(item, candidate, 3);
+  if (head.box_rule == BoxRule::Pixels) {
+    return box_around(x, y, width, height);
+  }
+  if (head.box_rule == BoxRule::Fractions) {
+    const auto across = static_cast<float>(head.input.width);
+    const auto down = static_cast<float>(head.input.height);
+    return box_around(x * across, y * down, width * across, height * down);
+  }
+
+  constexpr int kFinestStride = 8;
+  constexpr int kCoarsestStride = 32;
+  int stride = kFinestStride;
+  int cell = candidate;
+  for (; stride < kCoarsestStride; stride *= 2) {
+    const int cells = (head.input.width / stride) * (head.input.height / stride);
+    if (cell < cells) {
+      break;
+    }
+    cell -= cells;
+  }
+  const int columns = head.input.width / stride;
+  const int column = cell % columns;
+  const int row = cell / columns;
+  const auto scale = static_cast<float>(stride);
+  return box_around((x + static_cast<float>(column)) * scale, (y + static_cast<float>(row)) * scale,
+                    std::exp(width) * scale, std::exp(height) * scale);
+}
+
+}  // namespace zerohop

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "core/object_list.hpp"
+#include "kernels/draw/atlas.hpp"
+#include "zerohop/image.hpp"
+
+namespace zerohop {
+
+/// Lines and text grow with the picture, so that they look alike at any resolution.
+constexpr int text_size_for(Size image) {
+  return std::clamp(std::min(image.width, image.height) / 96 * 2, 12, 96);
+}
+
+constexpr int line_width_for(Size image) {
+  return 2 * std::max(1, (std::min(image.width, image.height) + 180) / 540);
+}
+
+struct PaintJob {
+  /// Planar 4:2:0 in JPEG's colours, whose memory covers whole 2x2 blocks.
+  ImageView canvas;
+  ObjectList objects;
+  AtlasView atlas;
+};
+
+/// Draws objects onto images in place: every outline first and then every label, so that no line
+/// crosses a label. Where two overlap, the one that comes first in the list is on top.
+class Painter {
+ public:
+  struct Config {};
+
+  virtual ~Painter() = default;
+  virtual void enqueue(std::span<const PaintJob> jobs) = 0;
+};
+
+}  // namespace zerohop

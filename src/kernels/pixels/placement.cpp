@@ -1,0 +1,27 @@
+#include "kernels/pixels/placement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace zerohop {
+
+Placement Placement::of(Size image, Size frame, Fit fit) {
+  if (fit == Fit::Stretch) {
+    return {0, 0, frame};
+  }
+  // In doubles, and with halves going to the even side, as the Python that trained the models.
+  const double ratio = std::min(static_cast<double>(frame.width) / image.width,
+                                static_cast<double>(frame.height) / image.height);
+  const auto scaled = [&](int extent, int limit) {
+    const double exact = extent * ratio;
+    const double whole = fit == Fit::Centred ? std::nearbyint(exact) : std::floor(exact);
+    return std::clamp(static_cast<int>(whole), 1, limit);
+  };
+  const Size size{scaled(image.width, frame.width), scaled(image.height, frame.height)};
+  if (fit == Fit::Corner) {
+    return {0, 0, size};
+  }
+  return {(frame.width - size.width) / 2, (frame.height - size.height) / 2, size};
+}
+
+}  // namespace zerohop

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/arithmetic.hpp"
+#include "zerohop/geometry.hpp"
+
+namespace zerohop {
+
+/// How an image is fitted into a frame of another shape.
+enum class Fit {
+  /// Aspect kept, size rounded to the nearest, centred. The odd pixel of padding goes last.
+  Centred,
+  /// Aspect kept, size rounded down, in the top left corner.
+  Corner,
+  Stretch,
+};
+
+/// The rectangle of a frame that a resized image covers.
+struct Placement {
+  int left = 0;
+  int top = 0;
+  Size size;
+
+  static Placement of(Size image, Size frame, Fit fit);
+
+  ZEROHOP_SHARED bool covers(int x, int y) const {
+    return x >= left && x < left + size.width && y >= top && y < top + size.height;
+  }
+};
+
+}  // namespace zerohop

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/pixels/color.hpp"
+
+namespace zerohop {
+
+enum class Filter {
+  /// Two taps whatever the scale, as OpenCV's INTER_LINEAR.
+  Bilinear,
+  /// A triangle that widens as the image shrinks, as Pillow's BILINEAR.
+  Antialiased,
+};
+
+/// The source pixels, along one axis, that one resized pixel is made of.
+struct Taps {
+  int first;
+  int end;
+  float centre;
+  float inverse_radius;
+
+  ZEROHOP_SHARED Taps(int resized_index, int resized_extent, int source_extent, Filter filter) {
+    const float scale = static_cast<float>(source_extent) / static_cast<float>(resized_extent);
+    const float radius = filter == Filter::Antialiased ? std::max(scale, 1.0F) : 1.0F;
+    centre = (static_cast<float>(resized_index) + 0.5F) * scale;
+    inverse_radius = 1 / radius;
+    first = std::max(static_cast<int>(std::floor(centre - radius + 0.5F)), 0);
+    end = std::min(static_cast<int>(std::floor(centre + radius + 0.5F)), source_extent);
+  }
+
+  /// Not normalised.
+  ZEROHOP_SHARED float weight(int index) const {
+    const float distance = std::abs(static_cast<float>(index) + 0.5F - centre);
+    return std::max(1 - distance * inverse_radius, 0.0F);
+  }
+};
+
+/// Pixel (x, y) of `source` resized to `size`, in the source's own channels.
+ZEROHOP_SHARED Pixel resample(const SourceImage& source, Size size, int x, int y, Filter filter) {
+  const Taps across(x, size.width, source.view.size.width, filter);
+  const Taps down(y, size.height, source.view.size.height, filter);
+  Pixel sum{};
+  float total = 0;
+  const auto add = [&](int column, int row, float weight) {
+    const Pixel tap = source.at(column, row);
+    for (int channel = 0; channel < 3; ++channel) {
+      sum[channel] += weight * tap[channel];
+    }
+    total += weight;
+  };
+
+  if (filter == Filter::Bilinear) {
+    // A fixed count lets all the loads start at once. At an edge the one tap is taken twice.
+    for (int corner = 0; corner < 4; ++corner) {
+      const int column = std::min(across.first + corner % 2, across.end - 1);
+      const int row = std::min(down.first + corner / 2, down.end - 1);
+      add(column, row, across.weight(column) * down.weight(row));
+    }
+  } else {
+    for (int row = down.first; row < down.end; ++row) {
+      for (int column = across.first; column < across.end; ++column) {
+        add(column, row, across.weight(column) * down.weight(row));
+      }
+    }
+  }
+  const float normaliser = 1 / total;
+  return {sum[0] * normaliser, sum[1] * normaliser, sum[2] * normaliser};
+}
+
+}  // namespace zerohop

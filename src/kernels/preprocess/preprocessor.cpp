@@ -1,0 +1,16 @@
+#include "kernels/preprocess/preprocessor.hpp"
+
+#include <utility>
+
+namespace zerohop {
+
+PreprocessJob PreprocessJob::of(const ImageView& image, Size input, const InputFormat& format) {
+  PreprocessJob job{SourceImage::of(image, Color{ColorModel::Rgb}),
+                    Placement::of(image.size, input, format.fit)};
+  if (format.bgr) {
+    std::swap(job.source.transform.rows[0], job.source.transform.rows[2]);
+  }
+  return job;
+}
+
+}  // namespace zerohop

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <new>
+#include <string>
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+#include <libavutil/hwcontext.h>
+#include <libavutil/pixdesc.h>
+#include <libswscale/swscale.h>
+}
+
+// Ownership of FFmpeg's objects, in one place.
+
+namespace zerohop::av {
+
+struct Free {
+  void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
+  void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVFrame* frame) const { av_frame_free(&frame); }
+  void operator()(AVPacket* packet) const { av_packet_free(&packet); }
+  void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
+  void operator()(AVFormatContext* container) const;
+};
+
+template <class T>
+using Owned = std::unique_ptr<T, Free>;
+
+/// Takes what an FFmpeg allocator returned.
+template <class T>
+Owned<T> own(T* allocated) {
+  if (allocated == nullptr) {
+    throw std::bad_alloc();
+  }
+  return Owned<T>(allocated);
+}
+
+class Options {
+ public:
+  Options() = default;
+  ~Options() { av_dict_free(&entries_); }
+  Options(const Options&) = delete;
+  Options& operator=(const Options&) = delete;
+
+  void set(const char* key, const char* value) { av_dict_set(&entries_, key, value, 0); }
+  AVDictionary** get() { return &entries_; }
+
+ private:
+  AVDictionary* entries_ = nullptr;
+};
+
+/// FFmpeg's words for a negative status.
+std::string describe(int status);
+
+/// A URL under which FFmpeg takes `path` as a file, even if it holds a colon.
+std::string url_of(const std::filesystem::path& path);
+
+/// FFmpeg's log is one for the whole process. What matters in it reaches users as our errors.
+void silence_log();
+
+}  // namespace zerohop::av

@@ -1,0 +1,49 @@
+#include "media/frame_reader.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/files.hpp"
+#include "media/image_files.hpp"
+#include "media/image_reader.hpp"
+#include "media/video_reader.hpp"
+
+namespace zerohop {
+
+std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, ReaderHost& host,
+                                         const ReaderOptions& options) {
+  if (options.decode == DecodeMode::Hardware &&
+      host.queue().device().device().kind != DeviceKind::Cuda) {
+    throw no_hardware_decoder(path, "the run is on the CPU");
+  }
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    return open_images(path, list_images(path), host, options);
+  }
+  if (std::filesystem::is_regular_file(path, ignored)) {
+    if (std::filesystem::file_size(path, ignored) == 0) {
+      throw Error("io.empty", quoted(path) + " is empty", "check that it was written in full");
+    }
+    if (is_image_file(path)) {
+      return open_images(path, {path}, host, options);
+    }
+  }
+  return open_video(path, host, options.decode);
+}
+
+void require_sane_size(Size size, const std::string& source) {
+  constexpr int kLongestSide = 16384;
+  if (std::max(size.width, size.height) > kLongestSide) {
+    throw Error("codec.too_large",
+                fmt::format("'{}' is {}x{} pixels", source, size.width, size.height),
+                fmt::format("scale it down to at most {} a side", kLongestSide));
+  }
+}
+
+Error no_hardware_decoder(const std::string& source, const std::string& reason) {
+  return {"codec.no_hardware", fmt::format("'{}' cannot be decoded on a GPU: {}", source, reason),
+          "use --decode auto"};
+}
+
+}  // namespace zerohop

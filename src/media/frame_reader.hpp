@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/device_context.hpp"
+#include "zerohop/decode_mode.hpp"
+#include "zerohop/error.hpp"
+#include "zerohop/sample.hpp"
+
+namespace zerohop {
+
+struct Frame {
+  /// Upright, on the device, and complete: no work on it is pending.
+  Image image;
+  double time = 0;
+  /// Set for a frame that has a file of its own.
+  std::shared_ptr<const std::string> source;
+};
+
+/// What a reader needs from the node that runs it.
+class ReaderHost {
+ public:
+  /// The reader's own.
+  virtual Queue& queue() = 0;
+  /// Device memory for a frame. It may sleep, and throw Cancelled.
+  virtual Buffer acquire(std::size_t size) = 0;
+  virtual void chose_decoder(std::string decoder, std::string detail) = 0;
+  /// For input that was lost, while reading goes on.
+  virtual void defer_error(const Error& error) = 0;
+
+ protected:
+  ~ReaderHost() = default;
+};
+
+struct ReaderOptions {
+  DecodeMode decode = DecodeMode::Auto;
+  /// The most images that a reader may decode at once, and so hold.
+  int batch = 1;
+};
+
+/// Gives the frames of one video, image or folder of images, in order.
+class FrameReader {
+ public:
+  virtual ~FrameReader() = default;
+
+  virtual Stream describe() const = 0;
+  /// Empty at the end.
+  virtual std::optional<Frame> read() = 0;
+};
+
+/// Finds out what `path` holds, and throws if that is nothing to read. It decodes nothing yet.
+std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, ReaderHost& host,
+                                         const ReaderOptions& options);
+
+/// Throws for a frame too large to take.
+void require_sane_size(Size size, const std::string& source);
+
+/// The error for DecodeMode::Hardware. `reason` says why the GPU cannot decode `source`.
+Error no_hardware_decoder(const std::string& source, const std::string& reason);
+
+}  // namespace zerohop

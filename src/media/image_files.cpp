@@ -1,0 +1,100 @@
+#include "media/image_files.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <fstream>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/files.hpp"
+
+namespace zerohop {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
+  std::string own = path.extension();
+  std::ranges::transform(own, own.begin(), [](unsigned char c) { return std::tolower(c); });
+  return std::ranges::find(extensions, own) != extensions.end();
+}
+
+bool is_digit(char character) {
+  return character >= '0' && character <= '9';
+}
+
+/// Removes the leading digits from `text`, and returns them in a form that orders as numbers do.
+std::pair<std::size_t, std::string_view> take_number(std::string_view& text) {
+  std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  text.remove_prefix(digits.size());
+  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+  return {digits.size(), digits};
+}
+
+}  // namespace
+
+bool is_jpeg(std::string_view contents) {
+  return contents.starts_with("\xFF\xD8\xFF");
+}
+
+bool is_image_file(const fs::path& path) {
+  std::array<char, 12> bytes{};
+  std::ifstream(path, std::ios::binary).read(bytes.data(), bytes.size());
+  const std::string_view start(bytes.data(), bytes.size());
+  if (is_jpeg(start)) {
+    // Motion JPEG starts the same way.
+    return !has_extension(path, {".mjpeg", ".mjpg"});
+  }
+  return start.starts_with("\x89PNG") || start.starts_with("BM") || start.starts_with("II*\0"sv) ||
+         start.starts_with("MM\0*"sv) || (start.starts_with("RIFF") && start.ends_with("WEBP"));
+}
+
+std::vector<std::string> list_images(const fs::path& folder) {
+  std::vector<std::string> images;
+  std::error_code failure;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
+    const fs::path& path = entry.path();
+    std::error_code ignored;
+    const bool hidden = path.filename().string().starts_with('.');
+    if (!hidden && entry.is_regular_file(ignored) &&
+        (has_extension(path, {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"}) ||
+         is_image_file(path))) {
+      images.push_back(path);
+    }
+  }
+  if (failure) {
+    throw read_error(folder, failure.value());
+  }
+  if (images.empty()) {
+    throw Error("io.empty", fmt::format("the folder {} holds no image", quoted(folder)),
+                "name a folder of JPEG, PNG, WebP, BMP or TIFF files, or name each video itself");
+  }
+  std::ranges::sort(images, naturally_before);
+  return images;
+}
+
+bool naturally_before(std::string_view first, std::string_view second) {
+  std::string_view left = first;
+  std::string_view right = second;
+  while (!left.empty() && !right.empty()) {
+    if (is_digit(left.front()) && is_digit(right.front())) {
+      const auto left_number = take_number(left);
+      const auto right_number = take_number(right);
+      if (left_number != right_number) {
+        return left_number < right_number;
+      }
+    } else if (left.front() != right.front()) {
+      return left < right;
+    } else {
+      left.remove_prefix(1);
+      right.remove_prefix(1);
+    }
+  }
+  // Names that differ only in leading zeros still get a fixed order.
+  return left.empty() && right.empty() ? first < second : left.empty();
+}
+
+}  // namespace zerohop

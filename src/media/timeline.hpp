@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "zerohop/sample.hpp"
+
+namespace zerohop {
+
+/// Turns a stream's timestamps into seconds from its first frame that only ever rise.
+class Timeline {
+ public:
+  explicit Timeline(const Stream& stream)
+      : ticks_per_second_(stream.ticks_per_second),
+        frame_ticks_(std::max<std::int64_t>(std::llround(ticks_per_second_ / stream.fps), 1)) {}
+
+  /// `ticks` is empty for a frame that has no timestamp.
+  double next(std::optional<std::int64_t> ticks) {
+    const std::int64_t expected = last_ ? *last_ + frame_ticks_ : 0;
+    // A long jump back is a clock that restarted; a short one is jitter.
+    if (ticks && (!origin_ || *ticks - *origin_ < expected - frame_ticks_ - ticks_per_second_)) {
+      origin_ = *ticks - expected;
+    }
+    const std::int64_t stated = ticks && origin_ ? *ticks - *origin_ : expected;
+    last_ = last_ ? std::max(stated, *last_ + 1) : stated;
+    return static_cast<double>(*last_) / static_cast<double>(ticks_per_second_);
+  }
+
+ private:
+  std::int64_t ticks_per_second_;
+  std::int64_t frame_ticks_;
+  std::optional<std::int64_t> origin_;
+  std::optional<std::int64_t> last_;
+};
+
+}  // namespace zerohop

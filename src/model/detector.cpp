@@ -1,0 +1,180 @@
+#include "model/detector.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/files.hpp"
+#include "core/options.hpp"
+
+namespace zerohop {
+namespace {
+
+constexpr int kMostObjects = 10000;
+constexpr int kLongestInputSide = 8192;
+constexpr Size kUsualInput{640, 640};
+
+void validate(const ModelOptions& options) {
+  require_within("the confidence", options.confidence, 0.0F, 1.0F);
+  require_within("the IoU threshold", options.iou, 0.0F, 1.0F);
+  require_within("the most objects a frame", options.max_objects, 1, kMostObjects);
+  if (options.size) {
+    require_within("the input's width", options.size->width, 1, kLongestInputSide);
+    require_within("the input's height", options.size->height, 1, kLongestInputSide);
+  }
+}
+
+/// Quoted so that a shell takes it as one word.
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-./").find(c) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) {
+    return text;
+  }
+  std::string word = "'";
+  for (const char character : text) {
+    word += character == '\'' ? "'\\''" : std::string(1, character);
+  }
+  return word + "'";
+}
+
+void refuse_checkpoint(const std::filesystem::path& path) {
+  if (path.extension() == ".pt" || path.extension() == ".pth") {
+    throw Error("model.not_onnx", quoted(path) + " is a PyTorch checkpoint, not an ONNX file",
+                fmt::format("export it first; for an Ultralytics model run: yolo export model={} "
+                            "format=onnx",
+                            shell_word(path)));
+  }
+}
+
+bool takes_one_image(const OnnxFile& file) {
+  if (file.inputs.size() != 1) {
+    return false;
+  }
+  const TensorSpec& input = file.inputs[0];
+  const auto is_side = [](std::int64_t extent) {
+    return extent == Shape::kDynamic || (extent >= 1 && extent <= kLongestInputSide);
+  };
+  return (input.type == DataType::Float32 || input.type == DataType::Float16) &&
+         input.shape.rank() == 4 && input.shape[1] == 3 && is_side(input.shape[2]) &&
+         is_side(input.shape[3]);
+}
+
+/// Ultralytics records the size that a model was exported at.
+Size recorded_size(const OnnxFile& file) {
+  const auto entry = file.metadata.find("imgsz");
+  Size size;
+  const bool found = entry != file.metadata.end() && std::sscanf(entry->second.c_str(), "[%4d,%4d]",
+                                                                 &size.height, &size.width) == 2;
+  return found && size.width > 0 && size.height > 0 ? size : kUsualInput;
+}
+
+Size input_size(const OnnxFile& file, const std::optional<Size>& asked) {
+  const Shape& shape = file.inputs[0].shape;
+  const Size wanted = asked.value_or(recorded_size(file));
+  const auto side = [](std::int64_t fixed, int chosen) {
+    return fixed == Shape::kDynamic ? chosen : static_cast<int>(fixed);
+  };
+  const Size size{side(shape[3], wanted.width), side(shape[2], wanted.height)};
+  if (asked && size != wanted) {
+    throw Error("model.fixed_size",
+                fmt::format("{} was exported for {}x{}, not {}x{}", quoted(file.path), size.width,
+                            size.height, wanted.width, wanted.height),
+                "leave out --size, or export it at that size or with dynamic axes");
+  }
+  return size;
+}
+
+int find_class(const Labels& labels, const std::string& name) {
+  if (const auto found = std::ranges::find(labels, name); found != labels.end()) {
+    return static_cast<int>(found - labels.begin());
+  }
+  int number = -1;
+  const char* const end = name.data() + name.size();
+  if (std::from_chars(name.data(), end, number).ptr == end && number >= 0 &&
+      number < std::ssize(labels)) {
+    return number;
+  }
+  constexpr std::size_t kMostListed = 100;
+  throw Error(
+      "misconfig.option", fmt::format("the model has no class '{}'", name),
+      fmt::format("use a number from 0 to {}, or a name: {}{}", labels.size() - 1,
+                  fmt::join(std::span(labels).first(std::min(labels.size(), kMostListed)), ", "),
+                  labels.size() > kMostListed ? ", ..." : ""));
+}
+
+std::vector<int> wanted_class_ids(const Layout& layout, const std::vector<std::string>& names) {
+  std::vector<int> ids = layout.class_ids;
+  if (ids.empty()) {
+    ids.resize(layout.labels.size());
+    std::iota(ids.begin(), ids.end(), 0);
+  }
+  std::vector<bool> wanted(layout.labels.size(), names.empty());
+  for (const std::string& name : names) {
+    wanted[find_class(layout.labels, name)] = true;
+  }
+  std::ranges::replace_if(ids, [&](int id) { return id >= 0 && !wanted[id]; }, -1);
+  return ids;
+}
+
+Columns columns_in(const Tensor& output, const OutputColumns& where) {
+  const Shape& strides = output.strides();
+  const std::int64_t column_stride = strides[where.candidate_axis == 1 ? 2 : 1];
+  return {.data = output.data<std::byte>() + where.first * column_stride * size_of(output.type()),
+          .is_half = output.type() == DataType::Float16,
+          .item_stride = strides[0],
+          .candidate_stride = strides[where.candidate_axis],
+          .column_stride = column_stride};
+}
+
+}  // namespace
+
+Detector Detector::load(const std::filesystem::path& path, const ModelOptions& options) {
+  validate(options);
+  require_readable(path);
+  refuse_checkpoint(path);
+  Detector detector{.file = OnnxFile::load(path), .options = options};
+  const OnnxFile& file = *detector.file;
+  if (!takes_one_image(file)) {
+    throw unknown_layout(file, file.outputs);
+  }
+  const Size input = input_size(file, options.size);
+  detector.input = input;
+  detector.layout = recognise({file, input, file.outputs});
+
+  const int multiple = detector.layout.size_multiple;
+  if (input.width % multiple != 0 || input.height % multiple != 0) {
+    throw Error("misconfig.option",
+                fmt::format("the model cannot take {}x{}", input.width, input.height),
+                fmt::format("use multiples of {}, such as {}x{}", multiple,
+                            round_up(input.width, multiple), round_up(input.height, multiple)));
+  }
+  detector.class_ids = wanted_class_ids(detector.layout, options.classes);
+  return detector;
+}
+
+Head Detector::head_in(std::span<const Tensor> outputs) const {
+  std::vector<TensorSpec> actual = file->outputs;
+  for (std::size_t index = 0; index < actual.size(); ++index) {
+    actual[index].shape = outputs[index].shape();
+  }
+  const Layout confirmed = recognise({*file, input, actual});
+  if (confirmed.family != layout.family || confirmed.labels != layout.labels) {
+    throw unknown_layout(*file, actual);
+  }
+  const Tensor& scores = outputs[layout.scores.output];
+  return {.score_rule = layout.score_rule,
+          .box_rule = layout.box_rule,
+          .scores = columns_in(scores, layout.scores),
+          .boxes = columns_in(outputs[layout.boxes.output], layout.boxes),
+          .candidates = static_cast<int>(scores.shape()[layout.scores.candidate_axis]),
+          .classes = static_cast<int>(class_ids.size()),
+          .input = input};
+}
+
+}  // namespace zerohop

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/family.hpp"
+#include "zerohop/model.hpp"
+
+namespace zerohop {
+
+/// A recognised network, with the user's options checked against it.
+struct Detector {
+  std::shared_ptr<const OnnxFile> file;
+  ModelOptions options;
+  Size input;
+  Layout layout;
+  /// For each of the head's classes, the ID that it is reported as, or -1 to drop it.
+  std::vector<int> class_ids;
+
+  static Detector load(const std::filesystem::path& path, const ModelOptions& options);
+
+  /// Points a Head at an open network's outputs. Extents that the file left open are checked here.
+  Head head_in(std::span<const Tensor> outputs) const;
+};
+
+}  // namespace zerohop

@@ -1,0 +1,67 @@
+#include "model/family.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/files.hpp"
+
+namespace zerohop {
+namespace {
+
+constexpr std::array kFamilies{recognise_yolov8, recognise_yolox, recognise_detr};
+
+std::string describe(std::span<const TensorSpec> specs) {
+  std::vector<std::string> parts;
+  for (const TensorSpec& spec : specs) {
+    parts.push_back(
+        fmt::format("{} {} {}", spec.name, to_string(spec.type), to_string(spec.shape)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+bool is_table_of_floats(const TensorSpec& output) {
+  constexpr std::int64_t kLongestAxis = 1 << 22;
+  const auto is_sane = [](std::int64_t extent) { return extent != 0 && extent <= kLongestAxis; };
+  return output.shape.rank() == 3 && std::ranges::all_of(output.shape, is_sane) &&
+         (output.type == DataType::Float32 || output.type == DataType::Float16);
+}
+
+}  // namespace
+
+std::string_view Evidence::metadata(const std::string& key) const {
+  const auto found = file.metadata.find(key);
+  return found == file.metadata.end() ? std::string_view() : found->second;
+}
+
+bool Evidence::is_grid(std::int64_t count, int finest, int coarsest) const {
+  std::int64_t cells = 0;
+  for (int stride = finest; stride <= coarsest; stride *= 2) {
+    cells += std::int64_t{input.width / stride} * (input.height / stride);
+  }
+  return count == Shape::kDynamic || count == cells;
+}
+
+Layout recognise(const Evidence& evidence) {
+  if (std::ranges::all_of(evidence.outputs, is_table_of_floats)) {
+    for (const auto& family : kFamilies) {
+      if (std::optional<Layout> layout = family(evidence)) {
+        return *layout;
+      }
+    }
+  }
+  throw unknown_layout(evidence.file, evidence.outputs);
+}
+
+Error unknown_layout(const OnnxFile& file, std::span<const TensorSpec> outputs) {
+  const auto task = file.metadata.find("task");
+  return {"model.unknown_layout",
+          fmt::format("{} is no detector that zerohop knows: it takes {} and gives {}{}",
+                      quoted(file.path), describe(file.inputs), describe(outputs),
+                      task == file.metadata.end() ? "" : ", for the task '" + task->second + "'"),
+          "use a stock export of a YOLOv8, YOLO11, YOLOX or DETR detector, without built-in NMS"};
+}
+
+}  // namespace zerohop

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/onnx_file.hpp"
+#include "kernels/boxes/head.hpp"
+#include "kernels/preprocess/preprocessor.hpp"
+#include "zerohop/error.hpp"
+#include "zerohop/sample.hpp"
+
+namespace zerohop {
+
+/// Where some of a head's columns lie in an output of shape [batch, _, _].
+struct OutputColumns {
+  int output = 0;
+  /// 1 or 2. The other axis holds the columns.
+  int candidate_axis = 1;
+  int first = 0;
+};
+
+/// How to feed a detector and read it.
+struct Layout {
+  std::string_view family;
+  InputFormat format;
+  /// The input's sides are multiples of this.
+  int size_multiple = 1;
+  ScoreRule score_rule = ScoreRule::Probabilities;
+  BoxRule box_rule = BoxRule::Pixels;
+  OutputColumns scores;
+  OutputColumns boxes;
+  bool needs_nms = true;
+  Labels labels;
+  /// For each of the head's classes, its place in `labels` or -1. Empty means the same place.
+  std::vector<int> class_ids;
+};
+
+/// What a family is recognised from. The outputs' extents may still be dynamic.
+struct Evidence {
+  const OnnxFile& file;
+  Size input;
+  std::span<const TensorSpec> outputs;
+
+  /// Empty when the file has no such entry.
+  std::string_view metadata(const std::string& key) const;
+  bool uses(const std::string& operation) const { return file.operators.contains(operation); }
+  /// Whether `count` is dynamic or the number of cells in grids of `finest` to `coarsest` pixels.
+  bool is_grid(std::int64_t count, int finest, int coarsest) const;
+};
+
+/// Each gives nothing unless the network is of its family.
+std::optional<Layout> recognise_yolov8(const Evidence& evidence);
+std::optional<Layout> recognise_yolox(const Evidence& evidence);
+std::optional<Layout> recognise_detr(const Evidence& evidence);
+
+/// Tries every family, and throws when none fits.
+Layout recognise(const Evidence& evidence);
+
+/// The error for a network that no family fits. It lists the shapes.
+Error unknown_layout(const OnnxFile& file, std::span<const TensorSpec> outputs);
+
+}  // namespace zerohop

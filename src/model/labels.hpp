@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "zerohop/sample.hpp"
+
+namespace zerohop {
+
+/// COCO's 80 classes in their usual order.
+const Labels& coco_labels();
+
+/// For each of COCO's 91 sparse category IDs, its place among the 80, or -1.
+std::vector<int> coco_dense_ids();
+
+/// COCO's names for 80 classes, and else the numbers as names.
+Labels default_labels(int classes);
+
+/// Reads a Python dictionary or a JSON object such as `{0: 'cat', 1: "dog"}`, whose keys count up
+/// from 0. Empty when it is something else.
+std::optional<Labels> parse_names(std::string_view text);
+
+}  // namespace zerohop

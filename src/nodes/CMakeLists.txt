@@ -1,0 +1,14 @@
+zerohop_part(nodes
+  SOURCES
+    decoding_thread.cpp
+    detect.cpp
+    detection_input.cpp
+    draw.cpp
+    model.cpp
+    output.cpp
+    stream_paths.cpp
+    track.cpp
+    video_input.cpp
+    write_images.cpp
+    write_results.cpp
+    write_video.cpp)

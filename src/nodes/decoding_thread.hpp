@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "core/bounded_queue.hpp"
+#include "core/buffer_pool.hpp"
+#include "media/frame_reader.hpp"
+#include "runtime/journal.hpp"
+
+namespace zerohop {
+
+/// Reads one input ahead of the run, on a thread of its own. Its failure ends only its stream.
+class DecodingThread final : private ReaderHost {
+ public:
+  /// The frames that wait between the thread and its consumer.
+  static constexpr int kReadAhead = 2;
+
+  struct Decoded {
+    Frame frame;
+    /// What decoding it took, without waits for memory.
+    double seconds = 0;
+  };
+
+  DecodingThread(const std::filesystem::path& path, const ReaderOptions& options,
+                 DeviceContext& device, BufferPool& buffers, Journal& journal);
+  ~DecodingThread();
+  DecodingThread(const DecodingThread&) = delete;
+  DecodingThread& operator=(const DecodingThread&) = delete;
+
+  Stream describe() const { return reader_->describe(); }
+  void start(std::int64_t max_frames);
+  /// Ends the thread, and drops what it has read ahead.
+  void stop();
+
+  /// Closed after the last frame.
+  BoundedQueue<Decoded>& frames() { return frames_; }
+
+ private:
+  void read_all(std::int64_t max_frames);
+
+  Queue& queue() override { return *queue_; }
+  Buffer acquire(std::size_t size) override;
+  void chose_decoder(std::string decoder, std::string detail) override;
+  void defer_error(const Error& error) override { journal_.defer_error(error); }
+
+  std::string source_;
+  BufferPool& buffers_;
+  Journal& journal_;
+  std::unique_ptr<Queue> queue_;
+  std::unique_ptr<FrameReader> reader_;
+  BoundedQueue<Decoded> frames_{kReadAhead};
+  std::size_t last_size_ = 0;
+  double seconds_waited_ = 0;
+  std::stop_source stopping_;
+  std::jthread thread_;
+};
+
+}  // namespace zerohop

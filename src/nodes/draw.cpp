@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <utility>
+
+#include "core/image_layout.hpp"
+#include "core/implementations.hpp"
+#include "kernels/convert/converter.hpp"
+#include "kernels/draw/painter.hpp"
+#include "nodes/required.hpp"
+#include "runtime/stage_context.hpp"
+#include "zerohop/nodes.hpp"
+
+namespace zerohop::nodes {
+namespace {
+
+class DrawNode final : public Node {
+ public:
+  Contract contract() const override {
+    return {.name = "draw",
+            .place = Place::Device,
+            .needs_image = Need::Yes,
+            .needs_objects = Need::Yes,
+            .gives_image = true};
+  }
+
+  void open(NodeContext& context) override {
+    StageContext& stage = StageContext::of(context);
+    queue_ = &stage.queue();
+    converter_ = make_on<Converter>(*queue_);
+    painter_ = make_on<Painter>(*queue_);
+    canvases_ = stage.make_result_pool(Purpose::Device);
+    convert_jobs_.reserve(stage.batch_size());
+    paint_jobs_.reserve(stage.batch_size());
+  }
+
+  void process(std::span<Sample> batch, NodeContext& context) override {
+    convert_jobs_.clear();
+    paint_jobs_.clear();
+    // The batch keeps the source images until the kernels have been given them.
+    for (const Sample& sample : batch) {
+      const Size size = sample.size();
+      Image canvas = yuv420_image(canvases_->acquire(yuv420_bytes(size)), size, kJpegColor);
+      convert_jobs_.push_back(ConvertJob::of(required_image(sample), canvas.view()));
+      paint_jobs_.push_back({canvas.view(), required_objects(sample), atlas_for(sample)});
+      Sample drawn = sample;
+      drawn.set_image(std::move(canvas));
+      context.emit(std::move(drawn));
+    }
+    converter_->enqueue(convert_jobs_);
+    painter_->enqueue(paint_jobs_);
+  }
+
+ private:
+  struct KnownAtlas {
+    std::shared_ptr<const Labels> labels;
+    int text_size = 0;
+    Atlas atlas;
+  };
+
+  AtlasView atlas_for(const Sample& sample) {
+    const std::shared_ptr<const Labels>& labels = sample.labels();
+    const int text_size = text_size_for(sample.size());
+    for (const KnownAtlas& known : atlases_) {
+      if (known.text_size == text_size &&
+          (known.labels == labels || (known.labels && labels && *known.labels == *labels))) {
+        return known.atlas.view;
+      }
+    }
+    atlases_.push_back(
+        {labels, text_size, Atlas::draw(*queue_, labels ? *labels : Labels(), text_size)});
+    return atlases_.back().atlas.view;
+  }
+
+  Queue* queue_ = nullptr;
+  std::unique_ptr<Converter> converter_;
+  std::unique_ptr<Painter> painter_;
+  std::unique_ptr<BufferPool> canvases_;
+  std::vector<KnownAtlas> atlases_;
+  std::vector<ConvertJob> convert_jobs_;
+  std::vector<PaintJob> paint_jobs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Node> Draw::make() const {
+  return std::make_unique<DrawNode>();
+}
+
+}  // namespace zerohop::nodes

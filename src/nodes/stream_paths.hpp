@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "zerohop/node.hpp"
+
+namespace zerohop::nodes {
+
+/// Where a writer puts each stream: at `single` if the run has one stream, and else at a path
+/// named after each. None may be an input.
+class StreamPaths {
+ public:
+  using Namer = std::function<std::filesystem::path(const std::string& stream_name)>;
+
+  StreamPaths(std::filesystem::path single, Namer namer);
+
+  /// Names and checks the streams that are new since the last call.
+  void update(const NodeContext& context);
+
+  const std::filesystem::path& operator[](int stream) const { return paths_[stream]; }
+
+ private:
+  std::filesystem::path single_;
+  Namer namer_;
+  std::vector<std::filesystem::path> paths_;
+};
+
+}  // namespace zerohop::nodes

@@ -1,0 +1,74 @@
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/implementations.hpp"
+#include "kernels/track/tracker.hpp"
+#include "nodes/required.hpp"
+#include "runtime/stage_context.hpp"
+#include "zerohop/nodes.hpp"
+
+namespace zerohop::nodes {
+namespace {
+
+class TrackNode final : public Node {
+ public:
+  explicit TrackNode(const TrackOptions& options) : options_(options) { validate(options); }
+
+  Contract contract() const override {
+    return {.name = "track",
+            .place = Place::Device,
+            .needs_objects = Need::Yes,
+            .gives_objects = true,
+            .max_objects = options_.max_tracks,
+            .weakest_score = options_.weakest_score};
+  }
+
+  void open(NodeContext& context) override {
+    StageContext& stage = StageContext::of(context);
+    tracker_ = make_on<Tracker>(stage.queue(), {options_, stage.facts().max_objects});
+    lists_ = stage.make_result_pool(Purpose::Boundary);
+    jobs_.reserve(stage.batch_size());
+  }
+
+  void stream_started(const Sample& first, NodeContext& /*context*/) override {
+    tracker_->start_stream(first.stream());
+  }
+
+  void process(std::span<Sample> batch, NodeContext& context) override {
+    jobs_.clear();
+    // The batch keeps the detections until the tracker has been given them.
+    for (const Sample& sample : batch) {
+      Sample tracked = sample;
+      Buffer& objects = SampleInternals::objects(tracked);
+      objects = lists_->acquire(ObjectList::bytes_for(options_.max_tracks));
+      jobs_.push_back({sample.stream(), sample.time(), sample.size(), required_objects(sample),
+                       ObjectList::in(objects)});
+      context.emit(std::move(tracked));
+    }
+    tracker_->enqueue(jobs_);
+  }
+
+  void stream_ended(int stream, NodeContext& context) override {
+    if (const std::int64_t refused = tracker_->end_stream(stream); refused > 0) {
+      context.warn(
+          fmt::format("'{}' had more objects than the {} tracks that a stream can hold; "
+                      "{} detections got none",
+                      context.streams()[stream]->source, options_.max_tracks, refused));
+    }
+  }
+
+ private:
+  TrackOptions options_;
+  std::unique_ptr<Tracker> tracker_;
+  std::unique_ptr<BufferPool> lists_;
+  std::vector<TrackJob> jobs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Node> Track::make() const {
+  return std::make_unique<TrackNode>(options);
+}
+
+}  // namespace zerohop::nodes

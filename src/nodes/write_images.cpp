@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <climits>
+#include <iterator>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/cpu_device.hpp"
+#include "core/files.hpp"
+#include "core/image_layout.hpp"
+#include "core/implementations.hpp"
+#include "core/options.hpp"
+#include "core/worker_pool.hpp"
+#include "kernels/convert/converter.hpp"
+#include "media/jpeg_encoder.hpp"
+#include "nodes/required.hpp"
+#include "nodes/stream_paths.hpp"
+#include "runtime/stage_context.hpp"
+#include "zerohop/nodes.hpp"
+
+namespace zerohop::nodes {
+namespace {
+
+// On a GPU the threads mostly wait for it, and this many keep nvJPEG busy.
+constexpr int kGpuThreads = 8;
+
+/// A video's frames are numbered. An image keeps its name, so `a.png` becomes `a.png.jpg`.
+void append_file_name(std::string& path, const Sample& sample) {
+  if (!sample.stream_info().is_stills) {
+    fmt::format_to(std::back_inserter(path), "{:06}.jpg", sample.frame());
+    return;
+  }
+  const std::string_view source = sample.source();
+  path += source.substr(source.rfind('/') + 1);
+  path += source.ends_with(".jpg") ? "" : ".jpg";
+}
+
+/// What one thread needs to turn samples into files.
+class Encoder {
+ public:
+  Encoder(DeviceContext& device, int quality)
+      : queue_(device.make_queue(Priority::High)),
+        converter_(make_on<Converter>(*queue_)),
+        jpeg_(make_on<JpegEncoder>(*queue_, {quality})) {
+    path_.reserve(PATH_MAX);
+  }
+
+  const char* name() const { return jpeg_->name(); }
+
+  void reserve(const ImageView& image) {
+    jpeg_->reserve(image.size);
+    if (needs_converting(image) && yuv420_bytes(image.size) > converted_.size()) {
+      converted_ = queue_->device().allocate(yuv420_bytes(image.size), Purpose::Device);
+    }
+  }
+
+  void write(const Sample& sample, const std::filesystem::path& folder) {
+    ImageView image = required_image(sample);
+    // A no-op unless the stream changed its layout and kept its size.
+    reserve(image);
+    if (needs_converting(image)) {
+      const ConvertJob job =
+          ConvertJob::of(image, yuv420_image(converted_, image.size, kJpegColor).view());
+      converter_->enqueue({&job, 1});
+      image = job.target;
+    }
+    const std::string_view file = jpeg_->encode(image);
+    path_ = folder.native();
+    append_file_name(path_, sample);
+    OutputFile(path_.c_str()).write(file);
+  }
+
+ private:
+  static bool needs_converting(const ImageView& image) {
+    return image.color != kJpegColor || !is_yuv420(image);
+  }
+
+  std::unique_ptr<Queue> queue_;
+  std::unique_ptr<Converter> converter_;
+  std::unique_ptr<JpegEncoder> jpeg_;
+  Buffer converted_;
+  std::string path_;
+};
+
+class WriteImagesNode final : public Node {
+ public:
+  explicit WriteImagesNode(const WriteImages& options)
+      : folder_(options.folder / ""),
+        quality_(options.quality),
+        folders_(folder_, [this](const std::string& name) { return folder_ / name / ""; }) {
+    require_within("the JPEG quality", quality_, 1, 100);
+  }
+
+  Contract contract() const override {
+    return {.name = "write jpeg",
+            .place = Place::Device,
+            .needs_image = Need::Yes,
+            .writes = {folder_}};
+  }
+
+  void open(NodeContext& context) override {
+    StageContext& stage = StageContext::of(context);
+    folders_.update(context);
+    DeviceContext& device = stage.queue().device();
+    const int wanted = device.device().kind == DeviceKind::Cuda ? kGpuThreads : available_cores();
+    const int threads = std::min(wanted, stage.batch_size());
+    for (int index = 0; index < threads; ++index) {
+      encoders_.emplace_back(device, quality_);
+    }
+    workers_ = std::make_unique<WorkerPool>(threads);
+    stage.journal().choose(
+        {"JPEG encoder", encoders_.front().name(), fmt::format("quality {}", quality_)});
+  }
+
+  void stream_started(const Sample& first, NodeContext& context) override {
+    folders_.update(context);
+    make_folders(folders_[first.stream()]);
+    stream_changed(first, context);
+  }
+
+  void stream_changed(const Sample& first, NodeContext& /*context*/) override {
+    for (Encoder& encoder : encoders_) {
+      encoder.reserve(required_image(first));
+    }
+  }
+
+  void process(std::span<Sample> batch, NodeContext& context) override {
+    Queue& queue = StageContext::of(context).queue();
+    queue.synchronize();
+    workers_->for_each(static_cast<int>(batch.size()), [&](int index, int worker) {
+      queue.device().bind_thread();
+      encoders_[worker].write(batch[index], folders_[batch[index].stream()]);
+    });
+    for (Sample& sample : batch) {
+      context.emit(std::move(sample));
+    }
+  }
+
+ private:
+  std::filesystem::path folder_;
+  int quality_;
+  StreamPaths folders_;
+  std::vector<Encoder> encoders_;
+  std::unique_ptr<WorkerPool> workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Node> WriteImages::make() const {
+  return std::make_unique<WriteImagesNode>(*this);
+}
+
+}  // namespace zerohop::nodes

@@ -1,0 +1,131 @@
+#include "outputs/result_formats.hpp"
+
+#include <initializer_list>
+
+#include "core/invariant.hpp"
+#include "outputs/text.hpp"
+
+namespace zerohop {
+namespace {
+
+constexpr int kTimeDecimals = 6;
+constexpr int kScoreDecimals = 5;
+constexpr int kPixelDecimals = 2;
+
+void append_pixels(std::string& out, std::initializer_list<float> values) {
+  const char* separator = "";
+  for (const float value : values) {
+    out += separator;
+    append_decimal(out, value, kPixelDecimals);
+    separator = ",";
+  }
+}
+
+void append_corners(std::string& out, const Box& box) {
+  append_pixels(out, {box.x1, box.y1, box.x2, box.y2});
+}
+
+void append_json_object(std::string& out, const Sample& sample, const Object& object) {
+  out += R"({"class":)";
+  append_integer(out, object.class_id);
+  out += R"(,"label":)";
+  append_json_string(out, sample.label(object));
+  out += R"(,"score":)";
+  append_decimal(out, object.score, kScoreDecimals);
+  out += R"(,"box":[)";
+  append_corners(out, object.box);
+  out += ']';
+  if (object.track > 0) {
+    out += R"(,"track":)";
+    append_integer(out, object.track);
+  }
+  out += object.predicted ? R"(,"predicted":true})" : "}";
+}
+
+void append_json_line(std::string& out, const Sample& sample) {
+  out += R"({"stream":)";
+  append_integer(out, sample.stream());
+  out += R"(,"source":)";
+  append_json_string(out, sample.source());
+  out += R"(,"frame":)";
+  append_integer(out, sample.frame());
+  out += R"(,"time":)";
+  append_decimal(out, sample.time(), kTimeDecimals);
+  out += R"(,"width":)";
+  append_integer(out, sample.size().width);
+  out += R"(,"height":)";
+  append_integer(out, sample.size().height);
+  out += R"(,"objects":[)";
+  const char* separator = "";
+  for (const Object& object : sample.objects()) {
+    out += separator;
+    append_json_object(out, sample, object);
+    separator = ",";
+  }
+  out += "]}\n";
+}
+
+void append_cell(std::string& out, long long value) {
+  append_integer(out, value);
+  out += ',';
+}
+
+void append_cell(std::string& out, double value, int decimals) {
+  append_decimal(out, value, decimals);
+  out += ',';
+}
+
+void append_cell(std::string& out, std::string_view text) {
+  append_csv_field(out, text);
+  out += ',';
+}
+
+void append_csv_rows(std::string& out, const Sample& sample) {
+  for (const Object& object : sample.objects()) {
+    append_cell(out, sample.stream());
+    append_cell(out, sample.source());
+    append_cell(out, sample.frame());
+    append_cell(out, sample.time(), kTimeDecimals);
+    append_cell(out, sample.size().width);
+    append_cell(out, sample.size().height);
+    append_cell(out, object.class_id);
+    append_cell(out, sample.label(object));
+    append_cell(out, object.score, kScoreDecimals);
+    append_corners(out, object.box);
+    out += ',';
+    if (object.track > 0) {
+      append_integer(out, object.track);
+    }
+    out += object.predicted ? ",1\n" : ",0\n";
+  }
+}
+
+void append_mot_rows(std::string& out, const Sample& sample) {
+  for (const Object& object : sample.objects()) {
+    append_cell(out, sample.frame() + 1);
+    append_cell(out, object.track > 0 ? object.track : -1);
+    append_pixels(out, {object.box.x1, object.box.y1, object.box.width(), object.box.height()});
+    out += ',';
+    append_cell(out, object.score, kScoreDecimals);
+    out += "-1,-1,-1\n";
+  }
+}
+
+}  // namespace
+
+ResultSyntax ResultSyntax::of(nodes::ResultFormat format) {
+  switch (format) {
+    case nodes::ResultFormat::JsonLines:
+      return {"jsonl", "", append_json_line};
+    case nodes::ResultFormat::Csv:
+      return {"csv",
+              "stream,source,frame,time,width,height,class,label,score,x1,y1,x2,y2,track,"
+              "predicted\n",
+              append_csv_rows};
+    case nodes::ResultFormat::MotChallenge:
+      return {"mot", "", append_mot_rows};
+  }
+  throw internal_error("a result format has no syntax");
+}
+
+}  // namespace zerohop

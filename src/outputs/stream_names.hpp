@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "zerohop/sample.hpp"
+
+namespace zerohop {
+
+/// A different name for each stream's outputs: its file's stem or its folder's name, with the
+/// stream's number added where several share one.
+std::vector<std::string> stream_names(std::span<const std::shared_ptr<const Stream>> streams);
+
+}  // namespace zerohop
