@@ -99,6 +99,9 @@ class Node {
 
   /// A batch may mix streams; each stream's samples are in order. A source gets empty batches,
   /// and should return soon even when it has nothing to emit.
+  ///
+  /// The memory of each sample that is given or emitted stays valid until the call has returned
+  /// and the work that it enqueued is done.
   virtual void process(std::span<Sample> batch, NodeContext& context) = 0;
 
   /// Called after the last batch of a stream that has started, unless the run is cut short.

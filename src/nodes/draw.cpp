@@ -35,15 +35,13 @@ class DrawNode final : public Node {
   void process(std::span<Sample> batch, NodeContext& context) override {
     convert_jobs_.clear();
     paint_jobs_.clear();
-    // The batch keeps the source images until the kernels have been given them.
-    for (const Sample& sample : batch) {
+    for (Sample& sample : batch) {
       const Size size = sample.size();
       Image canvas = yuv420_image(canvases_->acquire(yuv420_bytes(size)), size, kJpegColor);
       convert_jobs_.push_back(ConvertJob::of(required_image(sample), canvas.view()));
       paint_jobs_.push_back({canvas.view(), required_objects(sample), atlas_for(sample)});
-      Sample drawn = sample;
-      drawn.set_image(std::move(canvas));
-      context.emit(std::move(drawn));
+      sample.set_image(std::move(canvas));
+      context.emit(std::move(sample));
     }
     converter_->enqueue(convert_jobs_);
     painter_->enqueue(paint_jobs_);

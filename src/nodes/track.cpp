@@ -37,14 +37,13 @@ class TrackNode final : public Node {
 
   void process(std::span<Sample> batch, NodeContext& context) override {
     jobs_.clear();
-    // The batch keeps the detections until the tracker has been given them.
-    for (const Sample& sample : batch) {
-      Sample tracked = sample;
-      Buffer& objects = SampleInternals::objects(tracked);
+    for (Sample& sample : batch) {
+      const ObjectList detections = required_objects(sample);
+      Buffer& objects = SampleInternals::objects(sample);
       objects = lists_->acquire(ObjectList::bytes_for(options_.max_tracks));
-      jobs_.push_back({sample.stream(), sample.time(), sample.size(), required_objects(sample),
-                       ObjectList::in(objects)});
-      context.emit(std::move(tracked));
+      jobs_.push_back(
+          {sample.stream(), sample.time(), sample.size(), detections, ObjectList::in(objects)});
+      context.emit(std::move(sample));
     }
     tracker_->enqueue(jobs_);
   }

@@ -42,7 +42,7 @@ InFlight::~InFlight() {
 std::vector<InFlight::Batch> InFlight::make_batches(DeviceContext& device, int batch_size) {
   std::vector<Batch> batches(kDepth);
   for (Batch& batch : batches) {
-    batch.held.reserve(device.is_asynchronous() ? 2 * batch_size : 0);
+    batch.held.reserve(2 * batch_size);
     batch.entered_at.reserve(batch_size);
     batch.marks = make_fences(device, kMostMarks);
     batch.steps.reserve(kMostMarks);
@@ -71,9 +71,7 @@ void InFlight::hold_input(Sample& sample) {
 }
 
 void InFlight::hold_output(const Sample& sample) {
-  if (asynchronous_) {
-    current_->held.push_back(sample);
-  }
+  current_->held.push_back(sample);
 }
 
 std::shared_ptr<const Fence> InFlight::end(int frames) {
