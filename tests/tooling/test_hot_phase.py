@@ -2,13 +2,50 @@ import os
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pytest
 
-from harness import execute, read_json
-from hot_phase import Counts, heap_counter, judge, own_allocations
+from harness import Zerohop, execute, loop_clip, read_json
+from hot_phase import Counts, count, heap_counter, judge, own_allocations
 
 PROGRAM = os.environ.get("ZEROHOP_PROGRAM", Path(__file__).parents[2] / "build/bin/zerohop")
 BUILD = Path(PROGRAM).resolve().parents[1]
+
+
+@pytest.fixture
+def detector(tmp_path):
+    """A network shaped like YOLOv8 that finds the same three boxes in every frame."""
+    answer = np.zeros((1, 84, 84), np.float32)
+    for index in range(3):
+        answer[0, :5, index] = [12 + 20 * index, 32, 16, 24, 0.9]
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        detector (float[1, 3, 64, 64] images) => (float[1, 84, 84] output0) {
+            mean = ReduceMean<keepdims = 0>(images)
+            zero = Sub(mean, mean)
+            output0 = Add(answer, zero)
+        }
+    """)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(answer, "answer"))
+    onnx.save(model, tmp_path / "detector.onnx")
+    return tmp_path / "detector.onnx"
+
+
+@pytest.mark.parametrize("jpegs", [False, True])
+def test_steady_video_makes_no_heap_allocation_of_our_own(tmp_path, detector, jpegs):
+    clip = tmp_path / "clip.mp4"
+    execute("ffmpeg", "-f", "lavfi", "-i", "testsrc2=size=160x120", "-frames:v", 50, clip)
+    zerohop = Zerohop(BUILD, "cpu")
+    job = ["--model", detector, "--track"]
+    assert zerohop.run(clip, *job)["objects"] > 100
+
+    short, long = (
+        count(zerohop, [loop_clip(clip, frames, tmp_path / f"{frames}.mp4"), *job], jpegs)
+        for frames in (200, 400)
+    )
+    assert (short.frames, long.frames) == (200, 400)
+    assert own_allocations(long.heap) == own_allocations(short.heap) > 0
 
 
 def test_a_program_that_allocates_for_each_frame_fails_the_audit(tmp_path):
