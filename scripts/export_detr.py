@@ -51,6 +51,7 @@ def main() -> None:
     # The libraries' remarks about their own internals would bury the demo's output.
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
+    transformers.logging.disable_progress_bar()
     export(options.target, options.width, options.height)
 
 
