@@ -95,7 +95,6 @@ class Benchmark:
             seen = [item for line in lines for item in line["objects"] if not item.get("predicted")]
             return report | {
                 "objects_per_frame": len(seen) / len(lines),
-                "tracked_per_frame": sum(bool(item.get("track")) for item in seen) / len(lines),
                 "jpeg_files": len(pictures),
                 "jpeg_bytes": sum(picture.stat().st_size for picture in pictures),
                 "jpegs_in_ram": in_ram,

@@ -16,7 +16,7 @@ from ultralytics import YOLO
 from frames import network_input
 
 CALIBRATION_FRAMES = 6
-OBJECTS_PER_FRAME = 45
+OBJECTS_PER_FRAME = 55
 CONFIDENCE = 0.25
 MEDIAN_SCORE = 0.7
 NMS_IOU = 0.7
