@@ -44,6 +44,12 @@ void add_writer(Writers& writers, const std::string& output) {
   }
 }
 
+nodes::Track tracker_for(float confidence) {
+  nodes::Track track;
+  track.options.weakest_score = std::clamp(confidence, 0.0F, track.options.weakest_score);
+  return track;
+}
+
 }  // namespace
 
 void add_run_nodes(Job& job, const RunArguments& arguments) {
@@ -66,7 +72,7 @@ void add_run_nodes(Job& job, const RunArguments& arguments) {
     }
     job.graph.add(Model(arguments.model, arguments.model_options).graph());
     if (arguments.track) {
-      job.graph.add(nodes::Track());
+      job.graph.add(tracker_for(arguments.model_options.confidence));
     }
     if (writers.has_pictures) {
       job.graph.add(nodes::Draw());
@@ -76,7 +82,7 @@ void add_run_nodes(Job& job, const RunArguments& arguments) {
 }
 
 void add_track_nodes(Job& job, const nodes::DetectionInput& input) {
-  job.graph.add(input).add(nodes::Track());
+  job.graph.add(input).add(tracker_for(input.confidence));
   for (const std::string& output : job.outputs) {
     job.graph.add(nodes::WriteResults{output, nodes::ResultFormat::MotChallenge});
   }

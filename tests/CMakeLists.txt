@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-add_library(test_support STATIC support/devices.cpp support/late_device.cpp)
+add_library(test_support STATIC support/devices.cpp support/images.cpp support/late_device.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC zerohop_internals GTest::gmock GTest::gtest_main)
 
@@ -28,4 +28,8 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(engine)
+add_subdirectory(formats)
+add_subdirectory(kernels)
+add_subdirectory(nodes)
+add_subdirectory(runtime)
 add_subdirectory(track)

@@ -10,7 +10,6 @@ zerohop_part(media
   SOURCES
     decoder.cpp
     demuxer.cpp
-    exif.cpp
     ffmpeg.cpp
     frame_import.cpp
     frame_reader.cpp
@@ -18,6 +17,7 @@ zerohop_part(media
     image_files.cpp
     image_reader.cpp
     jpeg_encoder_cpu.cpp
+    jpeg_markers.cpp
     software_jpeg.cpp
     video_file.cpp
     video_reader.cpp

@@ -5,9 +5,9 @@
 
 #include "core/files.hpp"
 #include "core/implementations.hpp"
-#include "media/exif.hpp"
 #include "media/gpu_jpeg_decoder.hpp"
 #include "media/image_files.hpp"
+#include "media/jpeg_markers.hpp"
 #include "media/software_jpeg.hpp"
 #include "media/video_reader.hpp"
 
@@ -46,6 +46,7 @@ class ImageReader final : public FrameReader {
   struct Slot {
     const std::string* path = nullptr;
     std::string contents;
+    JpegMarkers markers;
     SoftwareJpeg::Header header;
     /// It has a buffer while the file is a JPEG that waits to be decoded.
     JpegJob job;
@@ -61,7 +62,7 @@ class ImageReader final : public FrameReader {
     for (Slot& slot : batch) {
       slot.path = &(*files_)[next_file_++];
       passing_over_bad_files([&] { load(slot); });
-      if (slot.job.rgb && !slot.header.is_cmyk) {
+      if (slot.job.rgb && slot.markers.has_end && !slot.header.is_cmyk) {
         gpu_jobs_.push_back(&slot.job);
       }
     }
@@ -97,6 +98,14 @@ class ImageReader final : public FrameReader {
       }
       return;
     }
+    slot.markers = JpegMarkers::of(slot.contents);
+    if (!slot.markers.has_start) {
+      throw damaged_jpeg(*slot.path, "it ends before its pixels begin");
+    }
+    if (!slot.markers.has_end) {
+      host_.defer_error(
+          damaged_jpeg(*slot.path, "it is cut short; the part that is there was used"));
+    }
     slot.header = software_.read_header(slot.contents, *slot.path);
     const Size size = slot.header.size;
     require_sane_size(size, *slot.path);
@@ -110,8 +119,7 @@ class ImageReader final : public FrameReader {
     if (std::exchange(announced_, slot.job.decoder) != slot.job.decoder) {
       host_.chose_decoder(slot.job.decoder, "jpeg");
     }
-    slot.image =
-        upright(Image::from_rgb(slot.job.rgb, slot.job.size), exif_orientation(slot.contents));
+    slot.image = upright(Image::from_rgb(slot.job.rgb, slot.job.size), slot.markers.orientation);
   }
 
   void decode_in_software(Slot& slot) {

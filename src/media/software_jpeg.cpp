@@ -5,8 +5,6 @@
 #include <fmt/format.h>
 #include <turbojpeg.h>
 
-#include "zerohop/error.hpp"
-
 namespace zerohop {
 namespace {
 
@@ -14,12 +12,12 @@ const unsigned char* bytes_of(std::string_view file) {
   return reinterpret_cast<const unsigned char*>(file.data());
 }
 
-Error damaged(const std::string& source, const char* reason) {
-  return {"codec.damaged", fmt::format("'{}' is a damaged JPEG file ({})", source, reason),
-          "it was passed over; get an intact copy"};
-}
-
 }  // namespace
+
+Error damaged_jpeg(const std::string& source, const char* reason) {
+  return {"codec.damaged", fmt::format("'{}' is a damaged JPEG file ({})", source, reason),
+          "get an intact copy"};
+}
 
 SoftwareJpeg::SoftwareJpeg() : handle_(tjInitDecompress(), tjDestroy) {
   if (!handle_) {
@@ -35,7 +33,7 @@ SoftwareJpeg::Header SoftwareJpeg::read_header(std::string_view file, const std:
                                          &size.height, &subsampling, &colors);
   check(status, source);
   if (size.width <= 0 || size.height <= 0) {
-    throw damaged(source, "it holds no picture");
+    throw damaged_jpeg(source, "it holds no picture");
   }
   return {size, colors == TJCS_CMYK || colors == TJCS_YCCK};
 }
@@ -59,7 +57,7 @@ void SoftwareJpeg::decode(std::string_view file, const Header& header, std::uint
 
 void SoftwareJpeg::check(int status, const std::string& source) const {
   if (status != 0 && tjGetErrorCode(handle_.get()) == TJERR_FATAL) {
-    throw damaged(source, tjGetErrorStr2(handle_.get()));
+    throw damaged_jpeg(source, tjGetErrorStr2(handle_.get()));
   }
 }
 

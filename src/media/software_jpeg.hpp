@@ -6,9 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "zerohop/error.hpp"
 #include "zerohop/geometry.hpp"
 
 namespace zerohop {
+
+Error damaged_jpeg(const std::string& source, const char* reason);
 
 /// Reads JPEG files with libjpeg-turbo. `source` names the file in errors.
 class SoftwareJpeg {

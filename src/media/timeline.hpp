@@ -18,21 +18,22 @@ class Timeline {
 
   /// `ticks` is empty for a frame that has no timestamp.
   double next(std::optional<std::int64_t> ticks) {
-    const std::int64_t expected = last_ ? *last_ + frame_ticks_ : 0;
+    const std::int64_t expected = last_ < 0 ? 0 : last_ + frame_ticks_;
     // A long jump back is a clock that restarted; a short one is jitter.
-    if (ticks && (!origin_ || *ticks - *origin_ < expected - frame_ticks_ - ticks_per_second_)) {
+    if (ticks && (!has_origin_ || *ticks - origin_ < last_ - ticks_per_second_)) {
       origin_ = *ticks - expected;
+      has_origin_ = true;
     }
-    const std::int64_t stated = ticks && origin_ ? *ticks - *origin_ : expected;
-    last_ = last_ ? std::max(stated, *last_ + 1) : stated;
-    return static_cast<double>(*last_) / static_cast<double>(ticks_per_second_);
+    last_ = std::max(ticks ? *ticks - origin_ : expected, last_ + 1);
+    return static_cast<double>(last_) / static_cast<double>(ticks_per_second_);
   }
 
  private:
   std::int64_t ticks_per_second_;
   std::int64_t frame_ticks_;
-  std::optional<std::int64_t> origin_;
-  std::optional<std::int64_t> last_;
+  bool has_origin_ = false;
+  std::int64_t origin_ = 0;
+  std::int64_t last_ = -1;
 };
 
 }  // namespace zerohop

@@ -1,4 +1,4 @@
-#include "media/exif.hpp"
+#include "media/jpeg_markers.hpp"
 
 #include <array>
 #include <cstdint>
@@ -23,30 +23,8 @@ struct Bytes {
   }
 };
 
-/// The TIFF structure inside the first EXIF segment.
-std::string_view find_exif(std::string_view jpeg) {
-  constexpr std::uint32_t kApp1 = 0xFFE1;
-  constexpr std::uint32_t kStartOfScan = 0xFFDA;
-  constexpr std::string_view kSignature = "Exif\0\0"sv;
-  const Bytes file{jpeg};
-  for (std::size_t offset = 2; offset + 4 <= jpeg.size();) {
-    const std::uint32_t marker = file.number(offset, 2);
-    const std::size_t length = file.number(offset + 2, 2);
-    if (marker == kStartOfScan || marker >> 8 != 0xFF || length < 2) {
-      break;
-    }
-    const std::string_view segment = jpeg.substr(offset + 4, length - 2);
-    if (marker == kApp1 && segment.starts_with(kSignature)) {
-      return segment.substr(kSignature.size());
-    }
-    offset += 2 + length;
-  }
-  return {};
-}
-
-}  // namespace
-
-Orientation exif_orientation(std::string_view jpeg) {
+/// `exif` is the TIFF structure inside an EXIF segment.
+Orientation orientation_in(std::string_view exif) {
   constexpr std::uint32_t kOrientationTag = 0x0112;
   constexpr std::size_t kEntrySize = 12;
   constexpr std::array<Orientation, 8> kByValue{{{false, false, false},
@@ -57,7 +35,6 @@ Orientation exif_orientation(std::string_view jpeg) {
                                                  {true, true, false},
                                                  {true, true, true},
                                                  {true, false, true}}};
-  const std::string_view exif = find_exif(jpeg);
   const Bytes tiff{exif, exif.starts_with("MM")};
   const std::size_t directory = tiff.number(4, 4);
   for (std::size_t index = 0; index < tiff.number(directory, 2); ++index) {
@@ -68,6 +45,40 @@ Orientation exif_orientation(std::string_view jpeg) {
     }
   }
   return {};
+}
+
+}  // namespace
+
+JpegMarkers JpegMarkers::of(std::string_view file) {
+  constexpr std::uint32_t kFirstWithLength = 0xFFC0;
+  constexpr std::uint32_t kStartOfScan = 0xFFDA;
+  constexpr std::uint32_t kApp1 = 0xFFE1;
+  constexpr std::uint32_t kFill = 0xFFFF;
+  constexpr std::string_view kExifSignature = "Exif\0\0"sv;
+
+  JpegMarkers markers;
+  const Bytes bytes{file};
+  std::string_view exif;
+  for (std::size_t offset = 2; !markers.has_start && offset + 4 <= file.size();) {
+    const std::uint32_t marker = bytes.number(offset, 2);
+    const std::size_t length = bytes.number(offset + 2, 2);
+    // Decoders pass over stray bytes between segments.
+    if (marker < kFirstWithLength || marker == kFill || length < 2) {
+      ++offset;
+      continue;
+    }
+    const std::string_view segment = file.substr(offset + 4, length - 2);
+    if (marker == kApp1 && exif.empty() && segment.starts_with(kExifSignature)) {
+      exif = segment.substr(kExifSignature.size());
+    }
+    offset += 2 + length;
+    if (marker == kStartOfScan && offset < file.size()) {
+      markers.has_start = true;
+      markers.has_end = file.substr(offset).rfind("\xFF\xD9") != std::string_view::npos;
+    }
+  }
+  markers.orientation = orientation_in(exif);
+  return markers;
 }
 
 }  // namespace zerohop

@@ -1,0 +1,126 @@
+"""Each family against its training framework's recipe, built from OpenCV, Pillow and NumPy."""
+
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+import pytest
+import scenes
+import toy_models
+from PIL import Image
+
+CONFIDENCE, IOU = 0.3, 0.5
+UNUSED_COCO_IDS = {0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83}
+
+
+def infer(model, pixels):
+    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+    batch = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
+    values = session.run(None, {session.get_inputs()[0].name: batch})
+    return {port.name: value[0] for port, value in zip(session.get_outputs(), values, strict=True)}
+
+
+def letterbox(picture, side, centred):
+    height, width = picture.shape[:2]
+    ratio = min(side / width, side / height)
+    size = np.array([(round if centred else int)(extent * ratio) for extent in (width, height)])
+    left, top = (side - size) // 2 if centred else (0, 0)
+    canvas = np.full((side, side, 3), 114, np.uint8)
+    canvas[top : top + size[1], left : left + size[0]] = cv2.resize(picture, tuple(size.tolist()))
+    return canvas, lambda boxes: (boxes - [left, top] * 2) * np.tile((width, height) / size, 2)
+
+
+def corners(boxes):
+    return np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
+
+
+def suppress(boxes, scores, unmap):
+    best, classes = scores.max(1), scores.argmax(1)
+    # OpenCV keeps classes apart by shifting their boxes, which needs them positive.
+    rectangles = np.hstack([corners(boxes)[:, :2] + 1000, boxes[:, 2:]]).tolist()
+    kept = list(cv2.dnn.NMSBoxesBatched(rectangles, best.tolist(), classes, CONFIDENCE, IOU))
+    return classes[kept], best[kept], unmap(corners(boxes[kept]))
+
+
+def yolov8(model, picture):
+    canvas, unmap = letterbox(picture, toy_models.SIZE, centred=True)
+    rows = infer(model, canvas / 255)["output0"].T
+    return suppress(rows[:, :4], rows[:, 4:], unmap)
+
+
+def yolox(model, picture, side=toy_models.SIZE):
+    canvas, unmap = letterbox(picture, side, centred=False)
+    rows, cells = infer(model, canvas[..., ::-1])["output"], toy_models.cells(side)
+    boxes = np.hstack([rows[:, :2] + cells[:, :2], np.exp(rows[:, 2:4])]) * cells[:, 2:]
+    return suppress(boxes, rows[:, 4:5] * rows[:, 5:], unmap)
+
+
+def detr(model, picture):
+    resized = np.asarray(Image.fromarray(picture).resize([toy_models.SIZE] * 2, Image.BILINEAR))
+    outputs = infer(model, (resized / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225])
+    weights = np.exp(outputs["logits"].astype(np.float64))
+    scores = (weights / weights.sum(1, keepdims=True))[:, :-1]
+    used = [sparse for sparse in range(91) if sparse not in UNUSED_COCO_IDS]
+    kept = (scores.max(1) > CONFIDENCE) & np.isin(scores.argmax(1), used)
+    boxes = corners(outputs["pred_boxes"][kept]) * (picture.shape[1::-1] * 2)
+    return np.searchsorted(used, scores.argmax(1)[kept]), scores.max(1)[kept], boxes
+
+
+def count_matches(frame, reference):
+    classes, scores, boxes = reference
+    boxes = boxes.clip(0, [frame["width"], frame["height"]] * 2)
+    pixels = 0.004 * max(frame["width"], frame["height"])
+    return sum(
+        np.any(
+            (classes == item["class"])
+            & (np.abs(scores - item["score"]) < 0.02)
+            & (np.abs(boxes - item["box"]).max(1) < pixels)
+        )
+        for item in frame["objects"]
+    )
+
+
+def assert_agreement(zerohop, folder, model, recipe):
+    options = ["--conf", str(CONFIDENCE), "--iou", str(IOU), "--max-det", "1000"]
+    matched = found = expected = 0
+    for frame in zerohop.frames(folder, "--model", model, *options, "--decode", "software"):
+        reference = recipe(model, scenes.read_image(frame["source"]))
+        matched += count_matches(frame, reference)
+        found += len(frame["objects"])
+        expected += len(reference[0])
+    assert expected > 100
+    # A score or an overlap that lies on a threshold can fall on either side of it.
+    assert matched >= 0.95 * max(found, expected)
+
+
+@pytest.fixture(scope="module")
+def textures(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("textures")
+    random = np.random.default_rng(0)
+    for width, height in [(160, 160), (321, 241), (97, 150), (640, 427), (100, 75)]:
+        noise = random.integers(0, 256, (height // 3, width // 3, 3), np.uint8)
+        picture = cv2.resize(noise, (width, height), interpolation=cv2.INTER_NEAREST)
+        scenes.write_image(folder / f"{width}.png", picture)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("make", "recipe"),
+    [
+        (toy_models.random_yolov8, yolov8),
+        (toy_models.random_yolox, yolox),
+        (toy_models.random_detr, detr),
+    ],
+)
+def test_boxes_equal_the_reference_recipe(zerohop, textures, tmp_path, make, recipe):
+    make(tmp_path / "model.onnx")
+    assert_agreement(zerohop, textures, tmp_path / "model.onnx", recipe)
+
+
+@pytest.mark.skipif("ZEROHOP_TEST_DATA" not in os.environ, reason="ZEROHOP_TEST_DATA is not set")
+def test_real_yolox_on_real_photographs(zerohop):
+    data = Path(os.environ["ZEROHOP_TEST_DATA"])
+    model = data / "models/yolox_nano.onnx"
+    assert_agreement(zerohop, data / "coco/images", model, lambda *given: yolox(*given, side=416))

@@ -1,0 +1,119 @@
+"""Small detectors with each family's inputs and outputs."""
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+SIZE = 160
+STRIDES = (8, 16, 32)
+
+
+class Builder:
+    def __init__(self):
+        self.nodes, self.weights = [], []
+
+    def constant(self, values, dtype=np.float32):
+        name = f"constant{len(self.weights)}"
+        self.weights.append(numpy_helper.from_array(np.asarray(values, dtype), name))
+        return name
+
+    def op(self, kind, *inputs, name=None, **attributes):
+        name = name or f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        return name
+
+    def reshape(self, value, shape):
+        return self.op("Reshape", value, self.constant(shape, np.int64))
+
+    def head(self, source, filters_for, squash=False):
+        """One convolution for each grid, flattened and joined to [1, channels, cells]."""
+        grids = []
+        for stride in STRIDES:
+            kernels, bias = filters_for(stride)
+            pads = [(kernels.shape[-1] - stride) // 2] * 4
+            weights = self.constant(kernels), self.constant(bias)
+            grid = self.op("Conv", source, *weights, strides=[stride] * 2, pads=pads)
+            grid = self.op("Sigmoid", grid) if squash else grid
+            grids.append(self.reshape(grid, [1, len(bias), -1]))
+        return self.op("Concat", *grids, axis=2)
+
+    def save(self, path, source, outputs, size=(SIZE, SIZE), **metadata):
+        def port(name, shape):
+            return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+
+        inputs = [port(source, [1, 3, *size])]
+        results = [port(name, shape) for name, shape in outputs.items()]
+        graph = helper.make_graph(self.nodes, "toy", inputs, results, self.weights)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+        helper.set_model_props(model, metadata)
+        onnx.save(model, path)
+
+
+def cells(size=SIZE):
+    """Column, row and stride of each cell, in the heads' order."""
+    grids = [(stride, range(size // stride)) for stride in STRIDES]
+    return np.array([(x, y, s) for s, steps in grids for y in steps for x in steps], np.float32)
+
+
+def cell_boxes(side):
+    centres = (cells()[:, :2] + 0.5) * cells()[:, 2:]
+    return np.hstack([centres, np.full_like(centres, side)]).T[None]
+
+
+def random_filters(channels, seed, gain, bias=0.0):
+    """Each kernel sums to zero, so that it answers to detail and not to brightness."""
+    random = np.random.default_rng(seed)
+
+    def filters_for(stride):
+        kernels = random.normal(0, gain / stride, (channels, 3, stride, stride))
+        return kernels - kernels.mean((1, 2, 3), keepdims=True), np.full(channels, bias)
+
+    return filters_for
+
+
+def square_finder(path, names="{0: 'red', 1: 'green'}", task="detect"):
+    """YOLOv8's layout. It gives a box of 16 network pixels where red or green fills one."""
+
+    def filters_for(stride):
+        side = 16 if stride == 8 else stride
+        colours = np.array([[1, -1, 0], [-1, 1, 0]]) * (16 / side**2 if stride == 8 else 0)
+        return np.ones((2, 3, side, side)) * colours[:, :, None, None], np.full(2, -6.0)
+
+    net = Builder()
+    scores = net.head("images", filters_for, squash=True)
+    net.op("Concat", net.constant(cell_boxes(16)), scores, axis=1, name="output0")
+    net.save(path, "images", {"output0": [1, 6, len(cells())]}, names=names, task=task)
+
+
+def random_yolov8(path):
+    net = Builder()
+    shifts = net.head("images", random_filters(4, 1, 10))
+    boxes = net.op("Add", shifts, net.constant(cell_boxes(50)))
+    scores = net.head("images", random_filters(3, 2, 4, -2), squash=True)
+    net.op("Concat", boxes, scores, axis=1, name="output0")
+    net.save(path, "images", {"output0": [1, 7, len(cells())]})
+
+
+def random_yolox(path):
+    net = Builder()
+    boxes = net.head("images", random_filters(4, 3, 0.5 / 255, 1.2))
+    scores = net.head("images", random_filters(4, 4, 4 / 255, -0.5), squash=True)
+    net.op("Transpose", net.op("Concat", boxes, scores, axis=1), perm=[0, 2, 1], name="output")
+    net.save(path, "images", {"output": [1, len(cells()), 8]})
+
+
+def random_detr(path):
+    net = Builder()
+    logits = net.head("pixel_values", random_filters(92, 5, 2))
+    boxes = net.head("pixel_values", random_filters(4, 6, 0.2, -0.5), squash=True)
+    net.op("Transpose", logits, perm=[0, 2, 1], name="logits")
+    net.op("Transpose", boxes, perm=[0, 2, 1], name="pred_boxes")
+    outputs = {"pred_boxes": [1, len(cells()), 4], "logits": [1, len(cells()), 92]}
+    net.save(path, "pixel_values", outputs)
+
+
+def with_output(path, shape, size=(SIZE, SIZE)):
+    """A network that only has the given shapes."""
+    net = Builder()
+    net.op("Identity", net.constant(np.zeros(shape)), name="output")
+    net.save(path, "images", {"output": shape}, size)

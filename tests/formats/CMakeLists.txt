@@ -1,0 +1,1 @@
+zerohop_test(formats SOURCES formats_test.cpp)

@@ -1,0 +1,1 @@
+zerohop_test(kernels SOURCES boxes_test.cpp convert_test.cpp draw_test.cpp preprocess_test.cpp)

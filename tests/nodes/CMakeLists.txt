@@ -1,0 +1,1 @@
+zerohop_test(nodes SOURCES nodes_test.cpp)
