@@ -1,6 +1,7 @@
 import os
 
 import pytest
+
 import scenes
 import toy_models
 from program import Program

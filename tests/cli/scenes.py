@@ -47,14 +47,14 @@ def ffmpeg(*arguments, data=None):
     return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
-def has_encoder(name):
-    return f" {name} ".encode() in ffmpeg("-encoders")
+def ffmpeg_has(kind, name):
+    return f" {name} ".encode() in ffmpeg(f"-{kind}")
 
 
 def write_video(path, pictures, *options, rate="10"):
     height, width = pictures[0].shape[:2]
     source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-r", rate]
-    encoder = "libx264" if has_encoder("libx264") else "libopenh264"
+    encoder = "libx264" if ffmpeg_has("encoders", "libx264") else "libopenh264"
     codec = ["-c:v", encoder, "-b:v", "2M", "-pix_fmt", "yuv420p"]
     ffmpeg(*source, "-i", "-", *codec, *options, path, data=np.stack(pictures).tobytes())
 

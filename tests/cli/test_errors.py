@@ -3,8 +3,10 @@ import shutil
 import subprocess
 import wave
 
-import program
 import pytest
+
+import program
+import scenes
 import toy_models
 
 
@@ -46,9 +48,6 @@ def test_unusable_inputs_each_have_their_code(cpu, square_finder, tmp_path):
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "bare").mkdir()
     (tmp_path / "text.mp4").write_text("not a video\n" * 100)
-    with wave.open(str(tmp_path / "sound.wav"), "wb") as sound:
-        sound.setparams((1, 2, 8000, 0, "NONE", ""))
-        sound.writeframes(bytes(16000))
     kept = tmp_path / "kept.jsonl"
     kept.write_text("earlier results")
 
@@ -57,10 +56,18 @@ def test_unusable_inputs_each_have_their_code(cpu, square_finder, tmp_path):
         ("empty.mp4", "io.empty"),
         ("bare", "io.empty"),
         ("text.mp4", "codec.unrecognised"),
-        ("sound.wav", "codec.no_video"),
     ]:
         assert_error(cpu.attempt(tmp_path / name, *square_finder, "-o", kept), 1, code, name)
     assert kept.read_text() == "earlier results"
+
+
+def test_sound_alone_is_no_video(cpu, square_finder, tmp_path):
+    if not scenes.ffmpeg_has("demuxers", "wav"):
+        pytest.skip("this FFmpeg reads no sound")
+    with wave.open(str(tmp_path / "sound.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(16000))
+    assert_error(cpu.attempt(tmp_path / "sound.wav", *square_finder), 1, "codec.no_video")
 
 
 def test_control_characters_in_a_name_do_not_reach_the_terminal(cpu, square_finder):

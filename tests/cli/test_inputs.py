@@ -2,10 +2,11 @@ import os
 import shutil
 
 import numpy as np
-import program
 import pytest
-import scenes
 from PIL import Image, ImageOps
+
+import program
+import scenes
 
 COLOUR_TAGS = {
     "untagged": [],

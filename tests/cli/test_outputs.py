@@ -7,8 +7,9 @@ import signal
 import subprocess
 
 import numpy as np
-import program
 import pytest
+
+import program
 import scenes
 import toy_models
 

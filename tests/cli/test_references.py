@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 import onnxruntime
 import pytest
+from PIL import Image
+
 import scenes
 import toy_models
-from PIL import Image
 
 CONFIDENCE, IOU = 0.3, 0.5
 UNUSED_COCO_IDS = {0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83}
