@@ -35,5 +35,7 @@ foreach(target zerohop_media zerohop_media_cuda)
   endif()
 endforeach()
 if(ZEROHOP_FFMPEG_PREFIX)
-  target_link_options(zerohop INTERFACE LINKER:-rpath-link,${ZEROHOP_FFMPEG_PREFIX}/lib)
+  # It may have been built against a newer C library than the one that programs are linked with.
+  target_link_options(zerohop INTERFACE LINKER:-rpath-link,${ZEROHOP_FFMPEG_PREFIX}/lib
+                                        LINKER:--allow-shlib-undefined)
 endif()
