@@ -3,15 +3,52 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # ONNX Runtime is loaded when first needed, so only its headers are wanted here.
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_cxx_api.h REQUIRED
           PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+if(ZEROHOP_CUDA)
+  find_path(CUDNN_INCLUDE_DIR cudnn_graph.h REQUIRED)
+  find_library(CUDNN_LIBRARY cudnn REQUIRED)
+endif()
 
 zerohop_part(engine
   SOURCES
     digest.cpp
     external_data.cpp
+    native/call.cpp
+    native/constant_operators.cpp
+    native/graph.cpp
+    native/import.cpp
+    native/interpreter.cpp
+    native/layer_operators.cpp
+    native/layout.cpp
+    native/lower.cpp
+    native/onnx_reader.cpp
+    native/pack_arena.cpp
+    native/plan.cpp
+    native/remove_copies.cpp
+    native/rewrite.cpp
+    native/shape_operators.cpp
+    native/tuning_cache.cpp
     network.cpp
     onnx_file.cpp
     onnxruntime/networks.cpp
     onnxruntime/runner.cpp
     onnxruntime/session.cpp
-  LIBRARIES ONNX::onnx_proto protobuf::libprotobuf PkgConfig::xxhash)
+  LIBRARIES ONNX::onnx_proto protobuf::libprotobuf PkgConfig::xxhash
+  CUDA_SOURCES
+    cuda/convolution_kernel.cpp
+    cuda/cuda_network.cpp
+    cuda/cudnn.cpp
+    cuda/cudnn_convolution.cpp
+    cuda/cudnn_layer.cpp
+    cuda/image_kernels.cu
+    cuda/matmul_kernel.cu
+    cuda/narrow_kernel.cu
+    cuda/stem_kernel.cu
+    cuda/strided_kernels.cu
+    cuda/trial_kernels.cu
+    cuda/trials.cpp
+    cuda/tuner.cpp
+  CUDA_LIBRARIES ${CUDNN_LIBRARY})
 target_include_directories(zerohop_engine SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
+if(ZEROHOP_CUDA)
+  target_include_directories(zerohop_engine_cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+endif()

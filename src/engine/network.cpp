@@ -1,12 +1,15 @@
 #include "engine/network.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "core/device_context.hpp"
 #include "core/files.hpp"
+#include "core/implementations.hpp"
 #include "core/invariant.hpp"
+#include "engine/native/native_network.hpp"
 #include "engine/onnxruntime/networks.hpp"
 
 namespace zerohop {
@@ -53,17 +56,37 @@ OpenedNetwork open_on_cpu(Queue& queue, const NetworkRequest& request) {
   return ort::open_direct(queue, request, ort::Provider::Cpu);
 }
 
-OpenedNetwork open_onnxruntime_for_gpu(Queue& queue, const NetworkRequest& request) {
-  try {
-    return ort::open_direct(queue, request, ort::Provider::Cuda);
-  } catch (const Error& error) {
-    if (error.code() != "resource.provider") {
-      throw;
-    }
-    OpenedNetwork opened = ort::open_staged(queue, request);
-    opened.detail += "; " + error.cause();
+OpenedNetwork open_native(Queue& queue, const NetworkRequest& request) {
+  const auto plan = std::make_shared<const native::Plan>(
+      native::compile(*request.file, request.input_shapes, request.batch));
+  auto network =
+      make_on<native::NativeNetwork>(queue, {plan, request.file->hash, request.cache_folder});
+  std::string detail = network->detail();
+  return {std::move(network), Backend::Native, std::move(detail)};
+}
+
+OpenedNetwork open_cuda_provider(Queue& queue, const NetworkRequest& request) {
+  return ort::open_direct(queue, request, ort::Provider::Cuda);
+}
+
+/// Only a lack is passed over. A bad file or a full GPU would stop the next back end too.
+OpenedNetwork open_best_on_gpu(Queue& queue, const NetworkRequest& request) {
+  std::string reasons;
+  const auto explained = [&reasons](OpenedNetwork opened) {
+    opened.detail += reasons;
     return opened;
+  };
+  for (const auto open : {open_native, open_cuda_provider}) {
+    try {
+      return explained(open(queue, request));
+    } catch (const Error& error) {
+      if (error.code() != "model.operator" && error.code() != "resource.provider") {
+        throw;
+      }
+      reasons += "; " + error.cause();
+    }
   }
+  return explained(ort::open_staged(queue, request));
 }
 
 }  // namespace
@@ -76,15 +99,15 @@ OpenedNetwork open_network(Queue& queue, const NetworkRequest& request) {
   }
   switch (request.backend) {
     case Backend::OnnxRuntime:
-      return ort::open_direct(queue, request, ort::Provider::Cuda);
+      return open_cuda_provider(queue, request);
     case Backend::TensorRt:
       return ort::open_direct(queue, request, ort::Provider::TensorRt);
     case Backend::Native:
-      throw Error("misconfig.backend", "this build has no native engine", "use --backend auto");
+      return open_native(queue, request);
     case Backend::Auto:
       break;
   }
-  return open_onnxruntime_for_gpu(queue, request);
+  return open_best_on_gpu(queue, request);
 }
 
 }  // namespace zerohop

@@ -38,4 +38,8 @@ constexpr int to_onnx_type(DataType type) {
   return 0;
 }
 
+constexpr bool is_floating(DataType type) {
+  return type == DataType::Float16 || type == DataType::Float32 || type == DataType::Float64;
+}
+
 }  // namespace zerohop

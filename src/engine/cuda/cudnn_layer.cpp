@@ -1,0 +1,192 @@
+#include "engine/cuda/cudnn_layer.hpp"
+
+#include <optional>
+#include <vector>
+
+namespace zerohop::native {
+namespace {
+
+using cudnn::Descriptor;
+using Integers = std::vector<std::int64_t>;
+
+/// The ids of the tensors that are in memory. Those that only join operations follow.
+enum TensorId : std::int64_t { Input = 1, Weights, Output, Bias, Residual, FirstVirtual };
+
+class GraphBuilder {
+ public:
+  GraphBuilder(CudnnForm form, const Convolution& layer) : form_(form), layer_(layer) {}
+
+  std::vector<Descriptor> operations() {
+    const Descriptor output = images(Output, layer_.output);
+    if (form_ == CudnnForm::Bare) {
+      convolve(output);
+      return operations_;
+    }
+    const bool activates = layer_.activation != Function::Copy;
+    const bool adds = layer_.residual.data != nullptr;
+    Descriptor value = form_ == CudnnForm::Product ? multiply(joint()) : convolve(joint());
+    value = pointwise(CUDNN_POINTWISE_ADD, value, bias(), activates || adds ? joint() : output);
+    if (activates) {
+      value = pointwise(activation(), value, std::nullopt, adds ? joint() : output);
+    }
+    if (adds) {
+      pointwise(CUDNN_POINTWISE_ADD, value, images(Residual, layer_.residual), output);
+    }
+    return operations_;
+  }
+
+ private:
+  static Descriptor tensor(std::int64_t id, const Integers& shape, const Integers& strides,
+                           std::int64_t alignment = 16) {
+    const bool is_virtual = id >= FirstVirtual;
+    return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+        .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE,
+             is_virtual ? CUDNN_DATA_FLOAT : CUDNN_DATA_HALF)
+        .set_integers(CUDNN_ATTR_TENSOR_DIMENSIONS, shape)
+        .set_integers(CUDNN_ATTR_TENSOR_STRIDES, strides)
+        .set_integers(CUDNN_ATTR_TENSOR_UNIQUE_ID, {id})
+        .set_integers(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {alignment})
+        .set(CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN, is_virtual)
+        .finalize();
+  }
+
+  Descriptor images(std::int64_t id, const Images& of) const {
+    const std::int64_t pixels = of.pixels();
+    const std::int64_t alignment = of.pitch % kChannelGroup == 0 ? 16 : 8;
+    if (form_ != CudnnForm::Product) {
+      return tensor(id, {layer_.batch, of.channels, of.height, of.width},
+                    {of.item_stride, 1, of.width * of.pitch, of.pitch}, alignment);
+    }
+    return tensor(id, {layer_.batch, pixels, of.channels}, {of.item_stride, of.pitch, 1},
+                  alignment);
+  }
+
+  Descriptor joint() {
+    Images dense = layer_.output;
+    dense.pitch = dense.channels;
+    dense.item_stride = std::int64_t{dense.pixels()} * dense.pitch;
+    return images(next_virtual_++, dense);
+  }
+
+  Descriptor bias() const {
+    const std::int64_t count = layer_.output.channels;
+    return form_ == CudnnForm::Product ? tensor(Bias, {1, 1, count}, {count, count, 1})
+                                       : tensor(Bias, {1, count, 1, 1}, {count, 1, count, count});
+  }
+
+  cudnnPointwiseMode_t activation() const {
+    if (layer_.activation == Function::Silu) {
+      return CUDNN_POINTWISE_SWISH_FWD;
+    }
+    return layer_.activation == Function::Relu ? CUDNN_POINTWISE_RELU_FWD
+                                               : CUDNN_POINTWISE_SIGMOID_FWD;
+  }
+
+  Descriptor convolve(const Descriptor& result) {
+    const auto& [y, x] = layer_.window;
+    const std::int64_t depth = layer_.input.channels / layer_.groups;
+    const Descriptor weights = tensor(Weights, {layer_.output.channels, depth, y.size, x.size},
+                                      {layer_.window.taps() * depth, 1, x.size * depth, depth});
+    const Descriptor settings =
+        Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+            .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+            .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE,
+                 CUDNN_CROSS_CORRELATION)
+            .set_integers(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, {2})
+            .set_integers(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, {y.pad_before, x.pad_before})
+            .set_integers(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, {y.pad_after, x.pad_after})
+            .set_integers(CUDNN_ATTR_CONVOLUTION_DILATIONS, {y.dilation, x.dilation})
+            .set_integers(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, {y.stride, x.stride})
+            .finalize();
+    operations_.push_back(
+        Descriptor(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR)
+            .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, images(Input, layer_.input))
+            .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W, weights)
+            .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, result)
+            .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, settings)
+            .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_TYPE_FLOAT, 1.0F)
+            .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_TYPE_FLOAT, 0.0F)
+            .finalize());
+    return result;
+  }
+
+  Descriptor multiply(const Descriptor& result) {
+    const std::int64_t depth = layer_.input.channels;
+    const std::int64_t filters = layer_.output.channels;
+    const Descriptor settings =
+        Descriptor(CUDNN_BACKEND_MATMUL_DESCRIPTOR)
+            .set(CUDNN_ATTR_MATMUL_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+            .finalize();
+    operations_.push_back(
+        Descriptor(CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR)
+            .set(CUDNN_ATTR_OPERATION_MATMUL_ADESC, images(Input, layer_.input))
+            .set(CUDNN_ATTR_OPERATION_MATMUL_BDESC,
+                 tensor(Weights, {1, depth, filters}, {depth * filters, 1, depth}))
+            .set(CUDNN_ATTR_OPERATION_MATMUL_CDESC, result)
+            .set(CUDNN_ATTR_OPERATION_MATMUL_DESC, settings)
+            .finalize());
+    return result;
+  }
+
+  Descriptor pointwise(cudnnPointwiseMode_t mode, const Descriptor& first,
+                       const std::optional<Descriptor>& second, const Descriptor& result) {
+    Descriptor settings(CUDNN_BACKEND_POINTWISE_DESCRIPTOR);
+    settings.set(CUDNN_ATTR_POINTWISE_MODE, CUDNN_TYPE_POINTWISE_MODE, mode)
+        .set(CUDNN_ATTR_POINTWISE_MATH_PREC, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT);
+    if (mode == CUDNN_POINTWISE_SWISH_FWD) {
+      settings.set(CUDNN_ATTR_POINTWISE_SWISH_BETA, CUDNN_TYPE_DOUBLE, 1.0);
+    }
+    Descriptor operation(CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR);
+    operation.set(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR, settings.finalize())
+        .set(CUDNN_ATTR_OPERATION_POINTWISE_XDESC, first)
+        .set(CUDNN_ATTR_OPERATION_POINTWISE_YDESC, result);
+    if (second) {
+      operation.set(CUDNN_ATTR_OPERATION_POINTWISE_BDESC, *second);
+    }
+    operations_.push_back(operation.finalize());
+    return result;
+  }
+
+  CudnnForm form_;
+  const Convolution& layer_;
+  std::int64_t next_virtual_ = FirstVirtual;
+  std::vector<Descriptor> operations_;
+};
+
+}  // namespace
+
+bool suits(CudnnForm form, const Convolution& layer) {
+  // Both forms get the same kernels, but only a product's take a gap between items.
+  const bool is_product =
+      layer.window == Window{} && layer.groups == 1 && layer.input.channels % kChannelGroup == 0;
+  // Depthwise weights are laid out for our own kernel.
+  return form == CudnnForm::Product
+             ? is_product
+             : !layer.is_depthwise() && (form == CudnnForm::Bare || !is_product);
+}
+
+Descriptor describe_graph(CudnnForm form, const Convolution& layer, const cudnn::Handle& handle) {
+  return Descriptor(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
+      .set(CUDNN_ATTR_OPERATIONGRAPH_OPS, GraphBuilder(form, layer).operations())
+      .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handle)
+      .finalize();
+}
+
+Descriptor describe_addresses(CudnnForm form, const Convolution& layer, void* workspace) {
+  Integers ids{Input, Weights, Output, Bias, Residual};
+  const std::vector<void*> addresses{layer.input.data, layer.weights, layer.output.data, layer.bias,
+                                     layer.residual.data};
+  if (form == CudnnForm::Bare) {
+    ids.resize(Output);
+  } else if (layer.residual.data == nullptr) {
+    ids.resize(Bias);
+  }
+  return Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+      .set_integers(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, ids)
+      .set_array(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, ids.size(),
+                 static_cast<const void*>(addresses.data()))
+      .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
+      .finalize();
+}
+
+}  // namespace zerohop::native

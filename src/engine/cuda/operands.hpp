@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <cuda_fp16.h>
+
+#include "engine/native/plan.hpp"
+
+namespace zerohop::native {
+
+/// A view of the plan, in device memory.
+struct Operand {
+  /// The first element of the first item.
+  void* data = nullptr;
+  DataType type = DataType::Float16;
+  std::int64_t item_stride = 0;
+  Layout layout;
+};
+
+struct Operands {
+  int batch = 1;
+  std::vector<Operand> inputs;
+  Operand output;
+};
+
+/// A batch of FP16 images with channels innermost.
+struct Images {
+  __half* data = nullptr;
+  std::int64_t item_stride = 0;
+  int channels = 0;
+  int height = 0;
+  int width = 0;
+  /// From one pixel to the next.
+  int pitch = 0;
+
+  constexpr int pixels() const { return height * width; }
+  constexpr bool contains(int y, int x) const {
+    return y >= 0 && y < height && x >= 0 && x < width;
+  }
+  constexpr __half* at(int item, int pixel, int channel = 0) const {
+    return data + item * item_stride + (pixel * pitch + channel);
+  }
+};
+
+inline Images images_of(const Operand& operand) {
+  const Shape& shape = operand.layout.shape;
+  return {static_cast<__half*>(operand.data), operand.item_stride,
+          static_cast<int>(shape[1]),         static_cast<int>(shape[2]),
+          static_cast<int>(shape[3]),         static_cast<int>(operand.layout.strides[3])};
+}
+
+/// A Convolve step in device memory.
+struct Convolution : Convolve {
+  Convolution(const Convolve& convolve, const Operands& operands)
+      : Convolve(convolve),
+        batch(operands.batch),
+        input(images_of(operands.inputs[Image])),
+        output(images_of(operands.output)),
+        residual(operands.inputs.size() > Residual ? images_of(operands.inputs[Residual])
+                                                   : Images{}),
+        weights(static_cast<__half*>(operands.inputs[Weights].data)),
+        bias(static_cast<__half*>(operands.inputs[Bias].data)) {}
+
+  constexpr bool is_depthwise() const {
+    return groups > 1 && groups == input.channels && groups == output.channels;
+  }
+
+  int batch;
+  Images input;
+  Images output;
+  /// Its data is null if there is none.
+  Images residual;
+  /// [tap][channel] if it is depthwise, else [filter][tap][channel of the group].
+  __half* weights;
+  __half* bias;
+};
+
+}  // namespace zerohop::native

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "engine/cuda/operands.hpp"
+
+// What the tuner needs in order to time and check a kernel.
+
+namespace zerohop::native {
+
+/// Gives every item the same noise, between -1 and 1.
+void fill_with_noise(const Images& images, int batch, unsigned seed, cudaStream_t stream);
+
+struct Comparison {
+  float largest_expected;
+  float largest_error;
+  /// Not zero if an item's bits differ from the first's.
+  unsigned items_differ;
+};
+
+/// Compares each item of `actual` with the one of `expected`. `result` is in device memory.
+void compare(const Images& actual, int batch, const Images& expected, Comparison* result,
+             cudaStream_t stream);
+
+/// Keeps the stream busy for a moment, so that what is enqueued next runs without gaps.
+void hold(cudaStream_t stream);
+
+}  // namespace zerohop::native

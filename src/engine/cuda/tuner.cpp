@@ -1,0 +1,155 @@
+#include "engine/cuda/tuner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "core/cpu_device.hpp"
+#include "core/cuda/cuda_support.hpp"
+#include "core/device_context.hpp"
+#include "core/worker_pool.hpp"
+#include "engine/cuda/trials.hpp"
+#include "engine/digest.hpp"
+#include "engine/native/tuning_cache.hpp"
+#include "zerohop/error.hpp"
+
+namespace zerohop::native {
+namespace {
+
+/// Raise it when the kernels change, so that old choices are made again.
+constexpr int kKernelsVersion = 1;
+constexpr int kMostThreads = 16;
+
+struct Candidate {
+  ChosenKernel choice;
+  double seconds = 0;
+};
+
+struct Layer {
+  std::string signature;
+  Convolution convolution;
+  std::vector<Candidate> candidates;
+  ChosenKernel chosen;
+};
+
+std::string cache_name(const DeviceContext& device, const std::string& model_hash,
+                       const std::map<std::string, Convolution>& layers) {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "tell its version");
+  std::string setting = fmt::format("{} {} {} {} {}", kKernelsVersion, device.name(), driver,
+                                    CUDART_VERSION, cudnnGetVersion());
+  for (const auto& [signature, layer] : layers) {
+    setting += fmt::format("\n{} {}", layer.batch, signature);
+  }
+  return fmt::format("{}-{}.tuning", model_hash, digest(setting));
+}
+
+/// Its kernel is null if the choice cannot be brought back.
+ChosenKernel restore(const Choice& choice, const cudnn::Handle& handle) {
+  const auto tuned = std::ranges::find(tuned_families(), choice.family, &KernelFamily::name);
+  const KernelFamily& family = tuned == tuned_families().end() ? plain_family() : *tuned;
+  try {
+    return {&family, family.name == choice.family ? family.restore(choice.state, handle) : nullptr};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void prepare(Layer& layer, const Choices& cached, const cudnn::Handle& handle) {
+  if (const auto choice = cached.find(layer.signature); choice != cached.end()) {
+    layer.chosen = restore(choice->second, handle);
+  }
+  if (layer.chosen.kernel) {
+    return;
+  }
+  for (const KernelFamily& family : tuned_families()) {
+    for (const KernelPointer& kernel : family.propose(layer.convolution, handle)) {
+      layer.candidates.push_back({{&family, kernel}});
+    }
+  }
+}
+
+/// Compiling is most of the time, and is spread over the cores.
+void prepare_all(const DeviceContext& device, std::vector<Layer>& layers, const Choices& cached) {
+  const int count = static_cast<int>(layers.size());
+  WorkerPool pool(std::min({count, available_cores(), kMostThreads}));
+  std::vector<cudnn::Handle> handles(pool.size());
+  pool.for_each(count, [&](int index, int worker) {
+    if (!handles[worker]) {
+      device.bind_thread();
+      handles[worker] = cudnn::make_handle();
+    }
+    prepare(layers[index], cached, handles[worker]);
+  });
+}
+
+ChosenKernel fastest_right_kernel(Queue& queue, Layer& layer) {
+  std::size_t workspace_bytes = 0;
+  for (const Candidate& candidate : layer.candidates) {
+    workspace_bytes = std::max(workspace_bytes, candidate.choice.kernel->workspace_bytes());
+  }
+  Trial trial(queue, layer.convolution, workspace_bytes);
+  for (Candidate& candidate : layer.candidates) {
+    candidate.seconds = trial.time(*candidate.choice.kernel);
+  }
+  std::ranges::stable_sort(layer.candidates, {}, &Candidate::seconds);
+  for (const Candidate& candidate : layer.candidates) {
+    if (std::isfinite(candidate.seconds) && trial.is_right(*candidate.choice.kernel)) {
+      return candidate.choice;
+    }
+  }
+  queue.synchronize();
+  return {&plain_family(), plain_family().restore({}, nullptr)};
+}
+
+/// Returns what the report should say. A cache that cannot be written only costs time.
+std::string save(const std::filesystem::path& path, const Tuning& tuning) {
+  try {
+    Choices choices;
+    for (const auto& [signature, chosen] : tuning.kernels) {
+      choices[signature] = {std::string(chosen.family->name), chosen.kernel->save()};
+    }
+    save_choices(path, choices);
+    return "tuned now and cached";
+  } catch (const Error& error) {
+    return "tuned now but not cached: " + error.cause();
+  }
+}
+
+}  // namespace
+
+Tuning choose_kernels(Queue& queue, const std::map<std::string, Convolution>& layers,
+                      const std::string& model_hash, const std::filesystem::path& cache_folder) {
+  const std::filesystem::path path =
+      cache_folder / "native" / cache_name(queue.device(), model_hash, layers);
+  std::vector<Layer> work;
+  work.reserve(layers.size());
+  for (const auto& [signature, convolution] : layers) {
+    work.push_back({signature, convolution});
+  }
+  prepare_all(queue.device(), work, cache_folder.empty() ? Choices() : load_choices(path));
+
+  Tuning tuning{.detail = "tuning from the cache"};
+  bool has_tuned = false;
+  int plain = 0;
+  for (Layer& layer : work) {
+    if (!layer.chosen.kernel) {
+      layer.chosen = fastest_right_kernel(queue, layer);
+      has_tuned = true;
+    }
+    plain += layer.chosen.family == &plain_family() ? 1 : 0;
+    tuning.kernels[layer.signature] = layer.chosen;
+  }
+  if (has_tuned) {
+    tuning.detail = cache_folder.empty() ? "tuned now" : save(path, tuning);
+  }
+  if (plain > 0) {
+    tuning.detail +=
+        fmt::format(", {} of {} layer shapes on the slow plain kernel", plain, work.size());
+  }
+  return tuning;
+}
+
+}  // namespace zerohop::native

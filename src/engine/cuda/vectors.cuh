@@ -1,0 +1,110 @@
+#pragma once
+
+#include <type_traits>
+
+#include <cuda_fp16.h>
+
+#include "core/arithmetic.hpp"
+#include "engine/cuda/operands.hpp"
+
+namespace zerohop::native {
+
+inline constexpr int kBlockThreads = 256;
+inline constexpr int kWarpThreads = 32;
+inline constexpr int kGroup = static_cast<int>(kChannelGroup);
+
+/// A thread for each of an item's `jobs`, with the item as blockIdx.y.
+inline dim3 grid_for(std::int64_t jobs, int batch) {
+  return {static_cast<unsigned>(divide_up<std::int64_t>(jobs, kBlockThreads)),
+          static_cast<unsigned>(batch)};
+}
+
+__device__ inline unsigned job_index() {
+  return blockIdx.x * kBlockThreads + threadIdx.x;
+}
+
+/// Neighbouring elements that move with one instruction.
+template <class Element, int Width>
+struct alignas(Width * sizeof(Element)) Vector {
+  Element lanes[Width];
+
+  __device__ Element& operator[](int lane) { return lanes[lane]; }
+  __device__ const Element& operator[](int lane) const { return lanes[lane]; }
+};
+
+template <int Width>
+using Floats = Vector<float, Width>;
+
+/// The built-in type that moves `Bytes` bytes at once. Copied as itself, a Vector of __half would
+/// move element by element.
+template <int Bytes>
+using Word = std::conditional_t<
+    Bytes == 16, uint4,
+    std::conditional_t<Bytes == 8, uint2, std::conditional_t<Bytes == 4, unsigned, short>>>;
+
+template <int Width, class Element>
+__device__ Floats<Width> load(const Element* from) {
+  using Bits = Word<Width * sizeof(Element)>;
+  const Bits bits = *reinterpret_cast<const Bits*>(from);
+  const auto& packed = reinterpret_cast<const Vector<Element, Width>&>(bits);
+  Floats<Width> values;
+#pragma unroll
+  for (int lane = 0; lane < Width; ++lane) {
+    values[lane] = static_cast<float>(packed[lane]);
+  }
+  return values;
+}
+
+template <int Width, class Element>
+__device__ void store(const Floats<Width>& values, Element* to) {
+  using Bits = Word<Width * sizeof(Element)>;
+  Vector<Element, Width> packed;
+#pragma unroll
+  for (int lane = 0; lane < Width; ++lane) {
+    packed[lane] = static_cast<Element>(values[lane]);
+  }
+  *reinterpret_cast<Bits*>(to) = reinterpret_cast<const Bits&>(packed);
+}
+
+/// The `Width` channels of one pixel that a thread works on.
+template <int Width>
+struct Place {
+  __device__ explicit Place(const Images& images)
+      : pixel(job_index() / (images.channels / Width)),
+        channel(job_index() % (images.channels / Width) * Width),
+        y(static_cast<unsigned>(pixel) / images.width),
+        x(pixel - y * images.width),
+        is_inside(y < images.height) {}
+
+  static dim3 grid(const Images& images, int batch) {
+    return grid_for(images.pixels() * (images.channels / Width), batch);
+  }
+
+  int item = blockIdx.y;
+  int pixel;
+  int channel;
+  int y;
+  int x;
+  bool is_inside;
+};
+
+/// Turns a convolution's sums into its output.
+template <int Width>
+__device__ void finish(const Convolution& layer, Floats<Width> sums, int item, int pixel,
+                       int channel) {
+  const Floats<Width> bias = load<Width>(layer.bias + channel);
+#pragma unroll
+  for (int lane = 0; lane < Width; ++lane) {
+    sums[lane] = activate(layer.activation, sums[lane] + bias[lane]);
+  }
+  if (layer.residual.data != nullptr) {
+    const Floats<Width> residual = load<Width>(layer.residual.at(item, pixel, channel));
+#pragma unroll
+    for (int lane = 0; lane < Width; ++lane) {
+      sums[lane] += residual[lane];
+    }
+  }
+  store(sums, layer.output.at(item, pixel, channel));
+}
+
+}  // namespace zerohop::native

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "engine/cuda/vectors.cuh"
+
+namespace zerohop::native {
+
+/// An operand of either floating-point type. Offsets count elements within an item.
+struct Elements {
+  explicit Elements(const Operand& operand)
+      : data(operand.data),
+        item_stride(operand.item_stride),
+        is_half(operand.type == DataType::Float16) {}
+
+  template <int Width>
+  __device__ Floats<Width> read(int offset) const {
+    const std::int64_t at = blockIdx.y * item_stride + offset;
+    return is_half ? load<Width>(static_cast<__half*>(data) + at)
+                   : load<Width>(static_cast<float*>(data) + at);
+  }
+
+  template <int Width>
+  __device__ void write(int offset, const Floats<Width>& values) const {
+    const std::int64_t at = blockIdx.y * item_stride + offset;
+    if (is_half) {
+      store(values, static_cast<__half*>(data) + at);
+    } else {
+      store(values, static_cast<float*>(data) + at);
+    }
+  }
+
+  void* data;
+  std::int64_t item_stride;
+  bool is_half;
+};
+
+/// Numbers the places of `Count` layouts of one shape, in the order of the first one's memory.
+template <int Count>
+struct Walk {
+  explicit Walk(const std::vector<Layout>& layouts) {
+    const std::vector<Layout> simple = collapsed(layouts);
+    rank = simple.front().shape.rank();
+    places = simple.front().shape.elements();
+    for (int axis = 0; axis < rank; ++axis) {
+      extents[axis] = simple.front().shape[rank - 1 - axis];
+      for (int layout = 0; layout < Count; ++layout) {
+        strides[axis][layout] = simple[layout].strides[rank - 1 - axis];
+      }
+    }
+  }
+
+  __device__ std::array<int, Count> offsets(unsigned place) const {
+    std::array<int, Count> sums{};
+#pragma unroll
+    for (int axis = 0; axis < Shape::kMaxRank; ++axis) {
+      const bool is_last = axis == rank - 1;
+      const unsigned rest = is_last ? 0 : place / extents[axis];
+      const int index = place - rest * extents[axis];
+#pragma unroll
+      for (int layout = 0; layout < Count; ++layout) {
+        sums[layout] += index * strides[axis][layout];
+      }
+      if (is_last) {
+        break;
+      }
+      place = rest;
+    }
+    return sums;
+  }
+
+  int rank;
+  unsigned places;
+  /// Innermost first.
+  unsigned extents[Shape::kMaxRank]{};
+  int strides[Shape::kMaxRank][Count]{};
+};
+
+/// The first element of each line along `axis`.
+inline Layout line_starts(const Layout& layout, int axis) {
+  return sliced(layout, axis, 0, 1);
+}
+
+}  // namespace zerohop::native

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/native/graph.hpp"
+#include "engine/native/onnx_reader.hpp"
+
+namespace zerohop::native {
+
+using Integers = std::vector<std::int64_t>;
+
+/// One ONNX node on its way into a graph: what an operator's import function reads and adds to.
+/// Whatever is missing or out of range is refused, as model.operator.
+class Call {
+ public:
+  static constexpr NodeId kAbsent = -1;
+
+  struct Source {
+    const OnnxFile& file;
+    int opset;
+    /// The batch that the file's constants were written for.
+    std::int64_t batch;
+  };
+
+  Call(const Source& source, const OnnxNode& node, std::vector<NodeId> inputs, Graph& graph);
+
+  int opset() const { return source_.opset; }
+  std::int64_t file_batch() const { return source_.batch; }
+  int input_count() const { return static_cast<int>(inputs_.size()); }
+  int output_count() const { return static_cast<int>(node_.outputs.size()); }
+  const Graph& graph() const { return graph_; }
+
+  /// `need` completes "the native engine needs ...".
+  void require(bool holds, std::string_view need) const;
+
+  bool has_input(int index) const;
+  NodeId input(int index) const;
+  Shape shape(int index) const { return graph_[input(index)].shape; }
+  /// An input whose value must be known at load.
+  Constant constant(int index) const;
+  Integers integers(int index) const;
+
+  /// Null if there is no such number, list or tensor.
+  const Node* attribute(const std::string& name) const;
+  std::int64_t integer(const std::string& name, std::int64_t fallback) const;
+  Integers integers(const std::string& name, const Integers& fallback) const;
+  std::string text(const std::string& name, const std::string& fallback) const;
+  /// A list that was an attribute in early opsets, and is an input in later ones.
+  Integers list(const std::string& name, int index, const Integers& fallback) const;
+
+  /// Counts a negative axis from the end.
+  int axis(std::int64_t axis, int rank) const;
+  Shape to_shape(const Integers& extents) const;
+  Shape broadcast_shape(const Shape& a, const Shape& b) const;
+
+  NodeId add(Operation operation, std::vector<NodeId> inputs, const Shape& shape);
+
+ private:
+  const Source& source_;
+  const OnnxNode& node_;
+  std::vector<NodeId> inputs_;
+  Graph& graph_;
+};
+
+}  // namespace zerohop::native

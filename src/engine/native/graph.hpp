@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/native/layout.hpp"
+#include "engine/native/operations.hpp"
+
+namespace zerohop::native {
+
+struct Input {};
+
+/// Row-major elements. Doubles hold weights and the integers of shape arithmetic alike.
+struct Constant {
+  explicit Constant(std::vector<double> values, bool whole = false)
+      : elements(std::make_shared<const std::vector<double>>(std::move(values))), integer(whole) {}
+
+  std::shared_ptr<const std::vector<double>> elements;
+  bool integer;
+};
+
+// These move no element, except that Concat and Reshape sometimes must.
+struct Reshape {};
+struct Expand {};
+struct Transpose {
+  std::vector<int> order;
+};
+struct Slice {
+  int axis = 0;
+  std::int64_t start = 0;
+  std::int64_t step = 1;
+};
+struct Concat {
+  int axis = 0;
+};
+
+using Operation = ComputationOr<Input, Constant, Reshape, Expand, Transpose, Slice, Concat>;
+using NodeId = int;
+
+/// An operation and its one result.
+struct Node {
+  std::string name;
+  Operation operation;
+  std::vector<NodeId> inputs;
+  Shape shape;
+
+  /// Null unless the operation is of this kind.
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&operation);
+  }
+};
+
+/// A network for one item, with every shape known.
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<NodeId> inputs;
+  std::vector<NodeId> outputs;
+
+  const Node& operator[](NodeId id) const { return nodes[id]; }
+  Node& operator[](NodeId id) { return nodes[id]; }
+  int size() const { return static_cast<int>(nodes.size()); }
+  /// The elements of a Constant.
+  const std::vector<double>& elements(NodeId id) const {
+    return *std::get<Constant>(nodes[id].operation).elements;
+  }
+
+  /// Adds the node, or its value if that can be worked out now.
+  NodeId add(Node node);
+  /// Drops the nodes that no output needs, and puts each after its inputs. Ids change.
+  void tidy();
+  /// How often each node is an input of another, or an output.
+  std::vector<int> count_uses() const;
+};
+
+/// The result of a node that only looks at its input in another way; else nothing.
+std::optional<Layout> view_through(const Node& node, const Layout& input);
+
+}  // namespace zerohop::native

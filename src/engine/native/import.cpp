@@ -1,0 +1,135 @@
+#include <set>
+#include <unordered_map>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/files.hpp"
+#include "engine/native/operators.hpp"
+#include "engine/native/passes.hpp"
+#include "engine/onnx_types.hpp"
+
+namespace zerohop::native {
+namespace {
+
+/// Before this, broadcasting and Reshape worked differently.
+constexpr int kOldestOpset = 7;
+
+Error refusal(const OnnxFile& file, const std::string& lack) {
+  return {"model.operator",
+          fmt::format("the native engine lacks {}, which {} uses", lack, quoted(file.path)),
+          "use --backend auto or onnxruntime"};
+}
+
+OperatorTable all_operators() {
+  OperatorTable table = layer_operators();
+  table.merge(shape_operators());
+  table.merge(constant_operators());
+  return table;
+}
+
+void require_known_operators(const OnnxFile& file, const OperatorTable& table) {
+  std::set<std::string> missing;
+  for (const std::string& type : read_node_types(file)) {
+    if (!table.contains(type)) {
+      missing.insert(type);
+    }
+  }
+  if (!missing.empty()) {
+    throw refusal(file, fmt::format("{}", fmt::join(missing, ", ")));
+  }
+  if (read_opset(file) < kOldestOpset) {
+    throw refusal(file, fmt::format("opset {}", read_opset(file)));
+  }
+}
+
+std::int64_t exported_batch(const OnnxFile& file) {
+  const bool is_fixed = !file.inputs.empty() && file.inputs.front().shape[0] > 0;
+  return is_fixed ? file.inputs.front().shape[0] : 1;
+}
+
+class Importer {
+ public:
+  explicit Importer(const OnnxFile& file)
+      : file_(file), source_{file, read_opset(file), exported_batch(file)} {}
+
+  Graph run(std::span<const Shape> input_shapes) {
+    require_known_operators(file_, table_);
+    for (std::size_t index = 0; index < file_.inputs.size(); ++index) {
+      add_input(file_.inputs[index], input_shapes[index]);
+    }
+    for (const Node& constant : read_initializers(file_)) {
+      ids_[constant.name] = graph_.add(constant);
+    }
+    for (const OnnxNode& node : read_nodes(file_)) {
+      add_node(node);
+    }
+    for (const TensorSpec& output : file_.outputs) {
+      add_output(output);
+    }
+    graph_.tidy();
+    return std::move(graph_);
+  }
+
+ private:
+  NodeId find(const std::string& name) const {
+    const auto found = ids_.find(name);
+    if (found == ids_.end()) {
+      throw Error("model.invalid",
+                  fmt::format("{} uses '{}' before anything makes it", quoted(file_.path), name),
+                  "export it again");
+    }
+    return found->second;
+  }
+
+  void require_floating(const TensorSpec& spec) const {
+    if (!is_floating(spec.type)) {
+      throw refusal(file_, fmt::format("{} tensors such as '{}'", to_string(spec.type), spec.name));
+    }
+  }
+
+  void add_input(const TensorSpec& spec, const Shape& shape) {
+    require_floating(spec);
+    const OnnxNode node{.name = spec.name, .type = "input"};
+    ids_[spec.name] = Call(source_, node, {}, graph_).add(Input{}, {}, shape);
+    graph_.inputs.push_back(ids_[spec.name]);
+  }
+
+  void add_node(const OnnxNode& node) {
+    std::vector<NodeId> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const std::string& name : node.inputs) {
+      inputs.push_back(name.empty() ? Call::kAbsent : find(name));
+    }
+    Call call(source_, node, std::move(inputs), graph_);
+    call.require(!node.outputs.empty(), "an output");
+    const Results results = table_.at(node.type)(call);
+    call.require(results.size() == node.outputs.size(), fmt::format("{} outputs", results.size()));
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      ids_[node.outputs[index]] = results[index];
+    }
+  }
+
+  void add_output(const TensorSpec& spec) {
+    require_floating(spec);
+    graph_.outputs.push_back(find(spec.name));
+    const Shape& shape = graph_[graph_.outputs.back()].shape;
+    if (shape.rank() == 0 || shape[0] != 1 || shape.elements() == 0) {
+      throw refusal(file_, fmt::format("outputs without a batch axis, such as '{}'", spec.name));
+    }
+  }
+
+  const OnnxFile& file_;
+  Call::Source source_;
+  OperatorTable table_ = all_operators();
+  Graph graph_;
+  std::unordered_map<std::string, NodeId> ids_;
+};
+
+}  // namespace
+
+Graph import_graph(const OnnxFile& file, std::span<const Shape> input_shapes) {
+  return Importer(file).run(input_shapes);
+}
+
+}  // namespace zerohop::native

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/native/plan.hpp"
+#include "engine/network.hpp"
+
+namespace zerohop::native {
+
+struct StepTime {
+  std::string kernel;
+  /// For the whole batch, with the step run alone.
+  double seconds = 0;
+};
+
+/// A plan at work. On a GPU that is tuned kernels in a CUDA graph. On the CPU it is a slow, plain
+/// interpreter, which exists so that the compiler can be tested anywhere.
+class NativeNetwork : public Network {
+ public:
+  struct Config {
+    std::shared_ptr<const Plan> plan;
+    std::string model_hash;
+    /// Empty for no cache.
+    std::filesystem::path cache_folder;
+  };
+
+  virtual const Plan& plan() const = 0;
+  /// For OpenedNetwork.
+  virtual std::string detail() const = 0;
+  /// Times each step of the plan on the inputs as they are, and leaves the outputs undefined.
+  virtual std::vector<StepTime> time_steps() = 0;
+};
+
+}  // namespace zerohop::native

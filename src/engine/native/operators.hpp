@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/native/call.hpp"
+
+// To teach the engine an ONNX operator, write a function that adds it to the graph in terms of
+// the operations in graph.hpp, and give it a row in one of these tables.
+
+namespace zerohop::native {
+
+/// A node for each of the operator's outputs.
+using Results = std::vector<NodeId>;
+using OperatorTable = std::map<std::string, Results (*)(Call&)>;
+
+/// Those that do arithmetic.
+OperatorTable layer_operators();
+/// Those that rearrange elements.
+OperatorTable shape_operators();
+/// Those that exporters use to work out shapes and grids, and that are evaluated at load.
+OperatorTable constant_operators();
+
+}  // namespace zerohop::native

@@ -1,0 +1,107 @@
+#include "engine/native/plan.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "engine/native/passes.hpp"
+
+namespace zerohop::native {
+namespace {
+
+const char* name_of(Function function) {
+  constexpr std::array kNames{"copy", "relu", "sigmoid", "silu", "exp", "sqrt", "floor",
+                              "add",  "sub",  "mul",     "div",  "pow", "equal"};
+  static_assert(kNames.size() == static_cast<std::size_t>(Function::Equal) + 1);
+  return kNames[static_cast<std::size_t>(function)];
+}
+
+struct Describe {
+  static std::string window(const Window& window) {
+    const auto& [y, x] = window;
+    return fmt::format("{}x{} stride {}x{} dilation {}x{} pad {},{},{},{}", y.size, x.size,
+                       y.stride, x.stride, y.dilation, x.dilation, y.pad_before, x.pad_before,
+                       y.pad_after, x.pad_after);
+  }
+
+  std::string operator()(const Convolve& step) const {
+    return fmt::format("convolve {} groups {} {}", window(step.window), step.groups,
+                       name_of(step.activation));
+  }
+  std::string operator()(const MaxPool& step) const { return "max-pool " + window(step.window); }
+  std::string operator()(const Upsample& /*step*/) const { return "upsample"; }
+  std::string operator()(const Elementwise& step) const { return name_of(step.function); }
+  std::string operator()(const Softmax& step) const {
+    return fmt::format("softmax axis {}", step.axis);
+  }
+  std::string operator()(const Expectation& step) const {
+    return fmt::format("expectation axis {}", step.axis);
+  }
+  std::string operator()(const MatMul& /*step*/) const { return "matmul"; }
+};
+
+/// Such as f16[1,8,4,4]/128:128,1,32,8: the shape, then the strides of items and of each axis.
+std::string describe(const Plan& plan, const View& view) {
+  const Storage& storage = plan.storage_of(view);
+  return fmt::format("f{}[{}]/{}:{}", 8 * size_of(storage.type), fmt::join(view.layout.shape, ","),
+                     storage.item_stride(), fmt::join(view.layout.strides, ","));
+}
+
+std::string place_of(const Plan& plan, const View& view) {
+  const Storage& storage = plan.storage_of(view);
+  return fmt::format("{}+{}", storage.is_constant ? "constants" : "arena",
+                     storage.offset + view.layout.offset * size_of(storage.type));
+}
+
+}  // namespace
+
+std::vector<Tensor> Plan::tensors_in(const Buffer& arena, const std::vector<View>& views) const {
+  std::vector<Tensor> tensors;
+  for (const View& view : views) {
+    const Storage& storage = storage_of(view);
+    Layout layout = view.layout;
+    layout.shape[0] = batch;
+    layout.strides[0] = storage.item_stride();
+    const std::size_t skipped = layout.offset * size_of(storage.type);
+    tensors.emplace_back(arena.slice(storage.offset + skipped, bytes_of(storage) - skipped),
+                         storage.type, layout.shape, layout.strides);
+  }
+  return tensors;
+}
+
+Plan compile(const OnnxFile& file, std::span<const Shape> input_shapes, int batch) {
+  Graph graph = import_graph(file, input_shapes);
+  rewrite(graph);
+  Plan plan = lower(graph, batch);
+  remove_copies(plan);
+  pack_arena(plan);
+  return plan;
+}
+
+bool is_aligned_image(const Layout& layout, std::int64_t group) {
+  const std::int64_t pitch = layout.strides[3];
+  return layout.strides[1] == 1 && pitch >= layout.shape[1] && pitch % group == 0 &&
+         layout.strides[2] == layout.shape[3] * pitch && layout.offset % group == 0;
+}
+
+std::string signature(const Plan& plan, const Step& step) {
+  std::string text = std::visit(Describe(), step.computation);
+  for (const View& input : step.inputs) {
+    text += " " + describe(plan, input);
+  }
+  return text + " -> " + describe(plan, step.output);
+}
+
+std::string to_string(const Plan& plan) {
+  std::string text = fmt::format("batch {}, {} bytes of arena, {} of constants\n", plan.batch,
+                                 plan.arena_bytes, plan.constants.size());
+  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+    const Step& step = plan.steps[index];
+    text += fmt::format("{} {}: {} at {}, after {}\n", index, step.name, signature(plan, step),
+                        place_of(plan, step.output), step.after);
+  }
+  return text;
+}
+
+}  // namespace zerohop::native
