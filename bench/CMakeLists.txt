@@ -1,0 +1,8 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(network_rate network_rate.cpp)
+target_link_libraries(network_rate PRIVATE zerohop zerohop_internals CLI11::CLI11
+                                           nlohmann_json::nlohmann_json)
+if(ZEROHOP_CUDA)
+  add_dependencies(network_rate zerohop_cuda)
+endif()
