@@ -19,6 +19,7 @@ add_subdirectory(src/runtime)
 add_subdirectory(src/outputs)
 add_subdirectory(src/nodes)
 add_subdirectory(cli)
+add_subdirectory(examples)
 add_subdirectory(bench)
 
 if(ZEROHOP_TESTS)

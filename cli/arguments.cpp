@@ -11,8 +11,8 @@ namespace zerohop::cli {
 namespace {
 
 constexpr const char* kRunExamples = R"(Examples:
-  zerohop run street.mp4 --model yolo11n.onnx --track -o tracked.mp4 -o objects.jsonl
-  zerohop run photos/ --model yolo11n.onnx --classes person,car -o drawn/ -o found.csv)";
+zerohop run street.mp4 --model yolo11n.onnx --track -o out.mp4 -o out.jsonl
+zerohop run photos/ --model yolo11n.onnx --classes person,car -o found.csv)";
 
 /// Reads `N` or `WxH`.
 Size parse_size(const std::string& text) {

@@ -41,6 +41,9 @@ class DetectionInputNode final : public Node {
     threshold_ = std::min(options_.confidence, stage.facts().weakest_score.value_or(1));
     lists_ = stage.make_result_pool(Purpose::Boundary);
     lists_->reserve(ObjectList::bytes_for(max_objects_));
+    if (rows_.empty()) {
+      context.warn(quoted(options_.path) + " holds no detections");
+    }
     stream_ = context.add_stream({.source = options_.path,
                                   .fps = options_.fps,
                                   .expected_frames = rows_.empty() ? 0 : rows_.back().frame});

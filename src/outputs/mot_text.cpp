@@ -22,7 +22,7 @@ constexpr double kLastFrame = 1e7;
 constexpr double kLargestValue = 1e9;
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kPadding = " \t\"";
+  constexpr std::string_view kPadding = " \t";
   text.remove_prefix(std::min(text.find_first_not_of(kPadding), text.size()));
   return text.substr(0, text.find_last_not_of(kPadding) + 1);
 }
@@ -35,30 +35,41 @@ std::string_view take_until(std::string_view& text, std::string_view separators)
 }
 
 // Commas come after the others, because beside those they are decimal marks.
-std::string_view separator_in(std::string_view line) {
-  for (const std::string_view separator : {";", "\t", "|", ","}) {
+char separator_in(std::string_view line) {
+  for (const char separator : {';', '\t', '|', ','}) {
     if (trimmed(line).find(separator) != std::string_view::npos) {
       return separator;
     }
   }
-  return " ";
+  return ' ';
 }
 
-std::vector<std::string_view> split(std::string_view line) {
-  const std::string_view separator = separator_in(line);
-  std::vector<std::string_view> fields;
-  while (!line.empty()) {
-    const std::string_view field = trimmed(take_until(line, separator));
-    if (!field.empty() || separator != " ") {
-      fields.push_back(field);
+std::vector<std::string> split(std::string_view line) {
+  const char separator = separator_in(line);
+  std::vector<std::string> fields(1);
+  bool in_quotes = false;
+  for (const char character : line) {
+    if (character == '"') {
+      in_quotes = !in_quotes;
+    } else if (character == separator && !in_quotes) {
+      fields.emplace_back();
+    } else {
+      // In a comma-separated file a quoted comma may mark decimals or thousands, so it stays, and
+      // the field is refused.
+      fields.back() += character == ',' && separator != ',' ? '.' : character;
     }
+  }
+  for (std::string& field : fields) {
+    field = std::string(trimmed(field));
+  }
+  if (separator == ' ') {
+    std::erase(fields, "");
   }
   return fields;
 }
 
-std::optional<double> to_number(std::string_view field) {
-  std::string text(field.substr(field.starts_with('+') ? 1 : 0));
-  std::ranges::replace(text, ',', '.');
+std::optional<double> to_number(std::string_view text) {
+  text.remove_prefix(text.starts_with('+') ? 1 : 0);
   double value = 0;
   const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
   const bool valid = status == std::errc() && end == text.data() + text.size();
@@ -98,8 +109,8 @@ class Parser {
   }
 
   void read_line(std::string_view line) {
-    const std::vector<std::string_view> fields = split(line);
-    if (std::ranges::all_of(fields, &std::string_view::empty) || fields[0].starts_with('#')) {
+    const std::vector<std::string> fields = split(line);
+    if (std::ranges::all_of(fields, &std::string::empty) || fields[0].starts_with('#')) {
       return;
     }
     const auto numbers = std::ranges::count_if(
@@ -111,7 +122,7 @@ class Parser {
     rows_.push_back(read_row(fields));
   }
 
-  MotRow read_row(const std::vector<std::string_view>& fields) const {
+  MotRow read_row(const std::vector<std::string>& fields) const {
     if (fields.size() < Count) {
       throw bad_line(fmt::format("has {} of the {} columns", fields.size(), int{Count}));
     }

@@ -26,5 +26,7 @@ def test_two_walkers_keep_their_ids_through_a_gap(zerohop, tmp_path):
 def test_an_empty_file_gives_an_empty_file(tmp_path):
     (tmp_path / "det.txt").touch()
     options = ["--size", "640x480", "--fps", "30", "--device", "cpu", "-o", tmp_path / "out.txt"]
-    assert program.call("track", tmp_path / "det.txt", *options).returncode == 0
+    result = program.call("track", tmp_path / "det.txt", *options)
+    assert result.returncode == 0
+    assert "holds no detections" in result.stderr
     assert (tmp_path / "out.txt").read_text() == ""

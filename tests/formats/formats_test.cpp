@@ -84,6 +84,8 @@ TEST(MotText, NamesTheLineThatIsWrong) {
   EXPECT_THAT(parsing("2,-1,1,2,3"), fails_with("io.bad_text", "line 2 of 'det.txt' has 5 of"));
   EXPECT_THAT(parsing("2,-1,1,2,wide,4,0.5"), fails_with("io.bad_text", "'wide' as its width"));
   EXPECT_THAT(parsing("2,-1,1,2,3,4,nan"), fails_with("io.bad_text", "'nan' as its score"));
+  EXPECT_THAT(parsing(R"(2,-1,"1,697",2,3,4,0.5)"),
+              fails_with("io.bad_text", "'1,697' as its left"));
   EXPECT_THAT(parsing("0,-1,1,2,3,4,0.5"), fails_with("io.bad_text", "count from 1"));
   EXPECT_THAT(parsing("2\0,"s), fails_with("io.bad_text", "UTF-8"));
   EXPECT_THAT([] { parse_mot_text("Dear diary,\n", "det.txt"); }, fails_with("io.bad_text"));

@@ -1,0 +1,63 @@
+"""Holds the source to what the docs say of it."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CODE = r"(?:io|codec|model|misconfig|resource|runtime|internal)\.[a-z_]+"
+
+MAY_USE = {
+    "core": set(),
+    "kernels": {"core"},
+    "media": {"kernels", "core"},
+    "engine": {"kernels", "core"},
+    "model": {"engine", "kernels", "core"},
+    "runtime": {"core"},
+    "outputs": {"core"},
+    "nodes": {"outputs", "runtime", "model", "engine", "media", "kernels", "core"},
+}
+
+
+def sources(folder):
+    found = [path for path in (ROOT / folder).rglob("*") if path.suffix[1:2] in ("c", "h")]
+    assert found
+    return found
+
+
+def includes(path, brackets='""'):
+    return re.findall(rf"#include {brackets[0]}(.+){brackets[1]}", path.read_text())
+
+
+def test_imports_point_down_the_layers():
+    assert {path.name for path in (ROOT / "src").iterdir()} == set(MAY_USE)
+    for part, allowed in MAY_USE.items():
+        for path in sources(f"src/{part}"):
+            used = {header.split("/")[0] for header in includes(path)}
+            assert used <= allowed | {part, "zerohop"}, path
+
+
+def test_front_ends_use_the_public_headers_alone():
+    for path in sources("cli") + sources("examples") + sources("include"):
+        assert not {header.split("/")[0] for header in includes(path)} & set(MAY_USE), path
+
+
+def test_public_headers_include_no_vendors():
+    for path in sources("include"):
+        assert all(re.fullmatch(r"[a-z_]+", header) for header in includes(path, "<>")), path
+
+
+def test_only_media_uses_the_codec_libraries():
+    for path in set(sources("src")) - set(sources("src/media")):
+        assert not any(re.match("libav|libsw|.*jpeg", name) for name in includes(path, "<>")), path
+
+
+def test_the_docs_list_exactly_the_error_codes_in_use():
+    text = "".join(path.read_text() for path in sources("src") + sources("cli"))
+    documented = re.findall(rf"^\| `({CODE})`", (ROOT / "docs/errors.md").read_text(), re.M)
+    assert set(documented) == set(re.findall(rf'"({CODE})"', text))
+
+
+def test_the_library_page_shows_the_example_that_is_built():
+    assert (ROOT / "examples/count_tracks.cpp").read_text() in (
+        ROOT / "docs/library.md"
+    ).read_text()
