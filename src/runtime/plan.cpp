@@ -44,14 +44,14 @@ void check_needs(const std::vector<PlannedNode>& chain) {
   for (const PlannedNode& planned : chain) {
     const Contract& contract = planned.contract;
     if (contract.needs_image == Need::Yes && !has_image) {
-      throw bad_graph(fmt::format("'{}' needs images, and no node before it gives any",
-                                  contract.name),
-                      "begin the graph with nodes::VideoInput");
+      throw bad_graph(
+          fmt::format("'{}' needs images, and no node before it gives any", contract.name),
+          "begin the graph with nodes::VideoInput");
     }
     if (contract.needs_objects == Need::Yes && !has_objects) {
-      throw bad_graph(fmt::format("'{}' needs objects, and no node before it gives any",
-                                  contract.name),
-                      "add a model's graph before it");
+      throw bad_graph(
+          fmt::format("'{}' needs objects, and no node before it gives any", contract.name),
+          "add a model's graph before it");
     }
     has_image |= contract.gives_image;
     has_objects |= contract.gives_objects;
@@ -85,10 +85,10 @@ std::vector<PlannedNode> with_transfers(std::vector<PlannedNode> chain,
   Readers objects;
   for (PlannedNode& next : chain) {
     const Contract& contract = next.contract;
-    const Transfer transfer{.to = contract.place,
-                            .image = image.must_move_for(contract.needs_image, contract.place),
-                            .objects =
-                                objects.must_move_for(contract.needs_objects, contract.place)};
+    const Transfer transfer{
+        .to = contract.place,
+        .image = image.must_move_for(contract.needs_image, contract.place),
+        .objects = objects.must_move_for(contract.needs_objects, contract.place)};
     if (transfer.image || transfer.objects) {
       std::unique_ptr<Node> node = transfer.make();
       Contract terms = node->contract();

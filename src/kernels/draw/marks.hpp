@@ -58,7 +58,7 @@ ZEROHOP_SHARED Rect frame_of(const Object& object, const ImageView& canvas) {
   const Rect bounds = bounds_of(canvas);
   const auto snap = [](float value, int limit) {
     const float inside = std::min(std::max(0.0F, value), static_cast<float>(limit));
-    return 2 * static_cast<int>(inside / 2 + 0.5F);
+    return 2 * nearest(inside / 2);
   };
   return {snap(object.box.x1, bounds.right), snap(object.box.y1, bounds.bottom),
           snap(object.box.x2, bounds.right), snap(object.box.y2, bounds.bottom)};
@@ -156,7 +156,7 @@ struct Label {
     }
     if (!object.predicted) {
       add(AtlasView::Space);
-      add_number(static_cast<int>(std::min(std::max(0.0F, object.score), 1.0F) * 100 + 0.5F));
+      add_number(nearest(std::min(std::max(0.0F, object.score), 1.0F) * 100));
       add(AtlasView::Percent);
     }
   }

@@ -24,9 +24,14 @@ struct ColorTransform {
   }
 };
 
+/// For values that are not negative, or are clamped afterwards. Unlike lround, it vectorises.
+ZEROHOP_SHARED int nearest(float value) {
+  return static_cast<int>(value + 0.5F);  // NOLINT(bugprone-incorrect-roundings)
+}
+
 /// Rounds to the nearest of 0 to 255.
 ZEROHOP_SHARED int to_level(float value) {
-  const int level = static_cast<int>(value + 0.5F);
+  const int level = nearest(value);
   return level < 0 ? 0 : (level > 255 ? 255 : level);
 }
 
