@@ -38,7 +38,7 @@ bool suits_plain(const Convolution& /*layer*/) {
 }  // namespace
 
 std::span<const KernelFamily> tuned_families() {
-  static const std::array kFamilies{
+  static const std::array families{
       own_family<suits_stem, launch_stem>("stem"),
       own_family<suits_narrow, launch_narrow>("narrow"),
       own_family<suits_depthwise, launch_depthwise>("depthwise"),
@@ -46,12 +46,12 @@ std::span<const KernelFamily> tuned_families() {
       cudnn_family<CudnnForm::Product>("cudnn-matmul"),
       cudnn_family<CudnnForm::Bare>("cudnn-unfused"),
   };
-  return kFamilies;
+  return families;
 }
 
 const KernelFamily& plain_family() {
-  static const KernelFamily kFamily = own_family<suits_plain, launch_plain>("plain");
-  return kFamily;
+  static const KernelFamily family = own_family<suits_plain, launch_plain>("plain");
+  return family;
 }
 
 }  // namespace zerohop::native

@@ -15,8 +15,10 @@ using cudnn::Descriptor;
 /// Each fused plan costs about half a second of one core to compile.
 constexpr std::size_t kFusedPlans = 6;
 /// Values of the kernel knob that the heuristics leave out. On Hopper, with cuDNN 9.19, trying all
-/// 56 showed these to be up to a fifth faster for 3x3 layers. Elsewhere they merely lose the trial.
+/// 56 showed these to be up to a fifth faster for wide 3x3 layers. Elsewhere they are refused, or
+/// lose the trial.
 constexpr std::array<std::int64_t, 2> kUnrankedKernels{40, 26};
+constexpr int kWideFilters = 96;
 /// Steps may run side by side, so each has a workspace of its own.
 constexpr std::size_t kMostWorkspaceBytes = 32 << 20;
 
@@ -69,14 +71,17 @@ bool is_exact_and_repeatable(const Descriptor& engine) {
 class Proposal {
  public:
   Proposal(CudnnForm form, const Convolution& layer, const cudnn::Handle& handle)
-      : form_(form), handle_(handle), graph_(describe_graph(form, layer, handle)) {}
+      : form_(form),
+        is_wide_(layer.output.channels >= kWideFilters),
+        handle_(handle),
+        graph_(describe_graph(form, layer, handle)) {}
 
   std::vector<KernelPointer> run() {
     add_ranked(CUDNN_HEUR_MODE_A);
     if (kernels_.empty()) {
       add_ranked(CUDNN_HEUR_MODE_FALLBACK);
     }
-    if (form_ == CudnnForm::Fused && !kernels_.empty()) {
+    if (form_ == CudnnForm::Fused && is_wide_ && !kernels_.empty()) {
       for (const std::int64_t kernel : kUnrankedKernels) {
         attempt([&] { add(config_with_kernel(kernel)); });
       }
@@ -150,6 +155,7 @@ class Proposal {
   }
 
   CudnnForm form_;
+  bool is_wide_;
   cudnn::Handle handle_;
   Descriptor graph_;
   std::int64_t best_engine_ = 0;

@@ -30,13 +30,11 @@ Integers to_integers(const std::vector<double>& values) {
 Call::Call(const Source& source, const OnnxNode& node, std::vector<NodeId> inputs, Graph& graph)
     : source_(source), node_(node), inputs_(std::move(inputs)), graph_(graph) {}
 
-void Call::require(bool holds, std::string_view need) const {
-  if (!holds) {
-    throw Error("model.operator",
-                fmt::format("the native engine needs {} in {} '{}' of {}", need, node_.type,
-                            node_.name, quoted(source_.file.path)),
-                "use --backend auto or onnxruntime");
-  }
+Error Call::refusal(std::string_view need) const {
+  return {"model.operator",
+          fmt::format("the native engine needs {} in {} '{}' of {}", need, node_.type, node_.name,
+                      quoted(source_.file.path)),
+          "use --backend auto or onnxruntime"};
 }
 
 bool Call::has_input(int index) const {

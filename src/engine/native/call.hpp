@@ -8,6 +8,7 @@
 
 #include "engine/native/graph.hpp"
 #include "engine/native/onnx_reader.hpp"
+#include "zerohop/error.hpp"
 
 namespace zerohop::native {
 
@@ -35,7 +36,11 @@ class Call {
   const Graph& graph() const { return graph_; }
 
   /// `need` completes "the native engine needs ...".
-  void require(bool holds, std::string_view need) const;
+  void require(bool holds, std::string_view need) const {
+    if (!holds) {
+      throw refusal(need);
+    }
+  }
 
   bool has_input(int index) const;
   NodeId input(int index) const;
@@ -60,6 +65,8 @@ class Call {
   NodeId add(Operation operation, std::vector<NodeId> inputs, const Shape& shape);
 
  private:
+  Error refusal(std::string_view need) const;
+
   const Source& source_;
   const OnnxNode& node_;
   std::vector<NodeId> inputs_;

@@ -74,11 +74,11 @@ Results conv(Call& call) {
   call.require(weights.rank() == 4 && groups >= 1 && weights[1] * groups == image[1] &&
                    weights[0] % groups == 0,
                "weights that fit the input");
+  const Window window = read_window(call, {weights[2], weights[3]});
   const Constant bias =
       call.has_input(2) ? call.constant(2) : Constant(std::vector<double>(weights[0]));
   call.require(std::ssize(*bias.elements) == weights[0], "a bias for each channel");
 
-  const Window window = read_window(call, {weights[2], weights[3]});
   return {call.add(Convolve{window, static_cast<int>(groups)},
                    {call.input(0), call.input(1), call.add(bias, {}, {weights[0]})},
                    swept_shape(call, window, weights[0]))};

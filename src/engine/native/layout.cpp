@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace zerohop::native {
 namespace {
@@ -16,9 +17,9 @@ std::vector<int> outermost_first(const Layout& layout) {
 Layout dense_in_order(const Shape& shape, const std::vector<int>& axes) {
   Layout layout{shape, shape};
   std::int64_t stride = 1;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    layout.strides[*axis] = stride;
-    stride *= shape[*axis];
+  for (const int axis : std::views::reverse(axes)) {
+    layout.strides[axis] = stride;
+    stride *= shape[axis];
   }
   return layout;
 }

@@ -41,8 +41,8 @@ Ort::Env* start_runtime() {
 
 /// Never destroyed: sessions may outlive this file's statics.
 Ort::Env& runtime() {
-  static Ort::Env* const kEnvironment = start_runtime();
-  return *kEnvironment;
+  static Ort::Env* environment = start_runtime();
+  return *environment;
 }
 
 std::string one_line(const Ort::Exception& failure) {
