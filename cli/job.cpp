@@ -84,6 +84,11 @@ void add_run_nodes(Job& job, const RunArguments& arguments) {
 void add_track_nodes(Job& job, const nodes::DetectionInput& input) {
   job.graph.add(input).add(tracker_for(input.confidence));
   for (const std::string& output : job.outputs) {
+    const std::string extension = extension_of(output);
+    if (extension == ".jsonl" || extension == ".csv" || extension == ".mp4") {
+      throw usage_error(fmt::format("zerohop track writes MOTChallenge text, not {}", extension),
+                        "end the output's name in .txt");
+    }
     job.graph.add(nodes::WriteResults{output, nodes::ResultFormat::MotChallenge});
   }
 }

@@ -48,44 +48,45 @@ class Tally final : public Node {
   std::filesystem::path report_;
 };
 
-Report watch_to_the_end(Run& run, bool show_progress) {
+Stats watch_to_the_end(Run& run, bool show_progress) {
   try {
     while (!run.wait(kRefreshInterval)) {
       if (interrupting_signal() != 0) {
         run.close_input();
         show_status("Finishing the frames in flight; Ctrl-C again quits at once");
       } else if (show_progress) {
-        show_status(progress_of(run.report()));
+        show_status(progress_of(run.stats()));
       }
     }
   } catch (const Error&) {
     // The report lists this error and any others.
-    return run.report();
+    return run.stats();
   }
-  return run.report();
+  return run.stats();
 }
 
 void tell(const Summary& summary, const Job& job) {
-  const Report& report = summary.report;
-  if (report.errors.empty() || (is_terminal() && report.frames > 0)) {
+  const Stats& stats = summary.stats;
+  if (stats.errors.empty() || (is_terminal() && stats.frames > 0)) {
     print_summary(summary);
-    std::vector<std::string> files = job.outputs;
-    std::erase(files, "-");
     if (job.outputs.empty()) {
       say("Nothing was saved. Add -o out.mp4 or -o out.jsonl to keep the results.");
-    } else if (!files.empty() && report.errors.empty()) {
-      say(fmt::format("Saved {}", fmt::join(files, ", ")));
+    } else if (!stats.outputs.empty() && stats.errors.empty()) {
+      say(fmt::format("Saved {}", fmt::join(stats.outputs, ", ")));
     }
   }
-  for (const Error& error : report.errors) {
+  for (const Error& error : stats.errors) {
     say(error.what());
   }
-  for (const std::string& warning : report.warnings) {
+  for (const std::string& warning : stats.warnings) {
     say("warning: " + warning);
   }
 }
 
 int execute(Job job, Clock::time_point program_start) {
+  if (job.report == "-") {
+    throw usage_error("the report cannot go to standard output", "give --report a file's name");
+  }
   Summary summary;
   job.graph.add(Tally(summary.objects, job.report));
   const bool results_on_screen = std::ranges::count(job.outputs, "-") > 0 && isatty(STDOUT_FILENO);
@@ -96,15 +97,15 @@ int execute(Job job, Clock::time_point program_start) {
   const std::chrono::duration<double> startup = Clock::now() - program_start;
   clear_status();
 
-  summary.report = watch_to_the_end(run, is_terminal() && !results_on_screen);
-  summary.report.startup_seconds = startup.count();
+  summary.stats = watch_to_the_end(run, is_terminal() && !results_on_screen);
+  summary.stats.startup_seconds = startup.count();
   summary.interrupted = interrupting_signal() != 0;
   clear_status();
   tell(summary, job);
   if (!job.report.empty()) {
     write_summary_json(summary, job.report);
   }
-  if (!summary.report.errors.empty()) {
+  if (!summary.stats.errors.empty()) {
     return kFailure;
   }
   return summary.interrupted ? kKilledBySignal + interrupting_signal() : 0;

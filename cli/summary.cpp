@@ -36,12 +36,12 @@ void print_choices(std::vector<Choice> choices) {
 
 void print_stages(const Summary& summary) {
   std::size_t width = 13;
-  for (const StageReport& stage : summary.report.stages) {
+  for (const StageStats& stage : summary.stats.stages) {
     width = std::max(width, stage.name.size());
   }
   say(fmt::format("  {:<{}} {:>10} {:>10} {:>10} {:>7}", "stage", width, "total ms", "ms/batch",
                   "ms/frame", "share"));
-  for (const StageReport& stage : summary.report.stages) {
+  for (const StageStats& stage : summary.stats.stages) {
     const StageTimes times = summary.times_of(stage);
     say(fmt::format("  {:<{}} {:>10.1f} {:>10.3f} {:>10.3f} {:>6.1f}%", stage.name, width,
                     times.total_ms, times.per_batch_ms, times.per_frame_ms, 100 * times.share));
@@ -51,12 +51,12 @@ void print_stages(const Summary& summary) {
 }  // namespace
 
 double Summary::fps() const {
-  return ratio(static_cast<double>(report.frames), report.run_seconds);
+  return ratio(static_cast<double>(stats.frames), stats.run_seconds);
 }
 
-StageTimes Summary::times_of(const StageReport& stage) const {
+StageTimes Summary::times_of(const StageStats& stage) const {
   double all_seconds = 0;
-  for (const StageReport& other : report.stages) {
+  for (const StageStats& other : stats.stages) {
     all_seconds += other.seconds;
   }
   const double total_ms = 1000 * stage.seconds;
@@ -67,14 +67,14 @@ StageTimes Summary::times_of(const StageReport& stage) const {
 }
 
 void print_summary(const Summary& summary) {
-  const Report& report = summary.report;
+  const Stats& stats = summary.stats;
   say(fmt::format("{}{} and {} in {:.2f} s: {:.1f} fps", summary.interrupted ? "Interrupted. " : "",
-                  counted(report.frames, "frame"), counted(summary.objects, "object"),
-                  report.run_seconds, summary.fps()));
+                  counted(stats.frames, "frame"), counted(summary.objects, "object"),
+                  stats.run_seconds, summary.fps()));
   say("");
-  print_choices(report.choices);
-  say(fmt::format("  {:<13} {:.2f} s", "start-up", report.startup_seconds));
-  const Latency& latency = report.latency;
+  print_choices(stats.choices);
+  say(fmt::format("  {:<13} {:.2f} s", "start-up", stats.startup_seconds));
+  const Latency& latency = stats.latency;
   say(fmt::format("  {:<13} p50 {:.1f} ms, p90 {:.1f} ms, p99 {:.1f} ms, max {:.1f} ms", "latency",
                   1000 * latency.p50, 1000 * latency.p90, 1000 * latency.p99, 1000 * latency.max));
   say("");

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "zerohop/report.hpp"
+#include "zerohop/stats.hpp"
 
 namespace zerohop::cli {
 
@@ -19,12 +19,12 @@ struct StageTimes {
 /// The run's report, and what only the command knows.
 struct Summary {
   /// Its start-up time counts from the program's start.
-  Report report;
+  Stats stats;
   std::int64_t objects = 0;
   bool interrupted = false;
 
   double fps() const;
-  StageTimes times_of(const StageReport& stage) const;
+  StageTimes times_of(const StageStats& stage) const;
 };
 
 void print_summary(const Summary& summary);

@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 
 Json stages_json(const Summary& summary) {
   Json stages = Json::array();
-  for (const StageReport& stage : summary.report.stages) {
+  for (const StageStats& stage : summary.stats.stages) {
     const StageTimes times = summary.times_of(stage);
     stages.push_back({{"name", stage.name},
                       {"batches", stage.batches},
@@ -28,18 +28,18 @@ Json stages_json(const Summary& summary) {
   return stages;
 }
 
-Json choices_json(const Report& report) {
+Json choices_json(const Stats& stats) {
   Json choices = Json::array();
-  for (const Choice& choice : report.choices) {
+  for (const Choice& choice : stats.choices) {
     choices.push_back(
         {{"subject", choice.subject}, {"choice", choice.choice}, {"detail", choice.detail}});
   }
   return choices;
 }
 
-Json errors_json(const Report& report) {
+Json errors_json(const Stats& stats) {
   Json errors = Json::array();
-  for (const Error& error : report.errors) {
+  for (const Error& error : stats.errors) {
     errors.push_back(
         {{"code", error.code()}, {"cause", error.cause()}, {"remedy", error.remedy()}});
   }
@@ -47,16 +47,16 @@ Json errors_json(const Report& report) {
 }
 
 Json to_json(const Summary& summary) {
-  const Report& report = summary.report;
-  const Latency& latency = report.latency;
-  const HotAllocations& hot = report.hot_allocations;
+  const Stats& stats = summary.stats;
+  const Latency& latency = stats.latency;
+  const HotAllocations& hot = stats.hot_allocations;
   return {{"zerohop", version()},
-          {"device", to_string(report.device)},
-          {"frames", report.frames},
+          {"device", to_string(stats.device)},
+          {"frames", stats.frames},
           {"objects", summary.objects},
           {"interrupted", summary.interrupted},
-          {"startup_seconds", report.startup_seconds},
-          {"run_seconds", report.run_seconds},
+          {"startup_seconds", stats.startup_seconds},
+          {"run_seconds", stats.run_seconds},
           {"fps", summary.fps()},
           {"latency_ms",
            {{"p50", 1000 * latency.p50},
@@ -64,13 +64,14 @@ Json to_json(const Summary& summary) {
             {"p99", 1000 * latency.p99},
             {"max", 1000 * latency.max}}},
           {"stages", stages_json(summary)},
-          {"choices", choices_json(report)},
-          {"bytes_to_device", report.bytes_to_device},
-          {"bytes_to_host", report.bytes_to_host},
+          {"choices", choices_json(stats)},
+          {"bytes_to_device", stats.bytes_to_device},
+          {"bytes_to_host", stats.bytes_to_host},
           {"hot_allocations", {{"device", hot.device}, {"pinned", hot.pinned}, {"host", hot.host}}},
-          {"warm_ups", report.warm_ups},
-          {"warnings", report.warnings},
-          {"errors", errors_json(report)}};
+          {"warm_ups", stats.warm_ups},
+          {"outputs", stats.outputs},
+          {"warnings", stats.warnings},
+          {"errors", errors_json(stats)}};
 }
 
 }  // namespace

@@ -54,18 +54,17 @@ void clear_status() {
   show_status("");
 }
 
-std::string progress_of(const Report& report) {
-  const auto frames = static_cast<double>(report.frames);
-  const double fps = frames / std::max(report.run_seconds, 1e-3);
-  if (report.expected_frames == 0 || report.frames == 0) {
-    return fmt::format("{} frames  {:.1f} fps  {}", report.frames, fps,
-                       as_clock(report.run_seconds));
+std::string progress_of(const Stats& stats) {
+  const auto frames = static_cast<double>(stats.frames);
+  const double fps = frames / std::max(stats.run_seconds, 1e-3);
+  if (stats.expected_frames == 0 || stats.frames == 0) {
+    return fmt::format("{} frames  {:.1f} fps  {}", stats.frames, fps, as_clock(stats.run_seconds));
   }
   // The expected count is the container's word, and can be short.
-  const auto total = static_cast<double>(std::max(report.expected_frames, report.frames));
+  const auto total = static_cast<double>(std::max(stats.expected_frames, stats.frames));
   const std::string bar = std::string(static_cast<int>(frames / total * kBarWidth), '=') + ">";
   return fmt::format("[{:<{}.{}}] {:3.0f}%  {}/{} frames  {:.1f} fps  {} left", bar, kBarWidth,
-                     kBarWidth, 100 * frames / total, report.frames, total, fps,
+                     kBarWidth, 100 * frames / total, stats.frames, total, fps,
                      as_clock((total - frames) / fps));
 }
 

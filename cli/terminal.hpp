@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "zerohop/report.hpp"
+#include "zerohop/stats.hpp"
 
 // Everything meant for people goes to standard error, which leaves standard output to results.
 
@@ -19,6 +19,6 @@ void show_status(std::string_view status);
 void clear_status();
 
 /// Such as `[=====>    ]  52%  130/250 frames  48.1 fps  0:02 left`.
-std::string progress_of(const Report& report);
+std::string progress_of(const Stats& stats);
 
 }  // namespace zerohop::cli

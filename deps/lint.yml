@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - clang-format=21.1
-  - clang-tools=21.1
-  - clang=21.1
+  - clang-format=22.1
+  - clang-tools=22.1
+  - clang=22.1
   - shellcheck=0.11

@@ -13,8 +13,6 @@
 
 namespace zerohop {
 
-struct Detector;
-
 struct ModelOptions {
   Backend backend = Backend::Auto;
   /// The network's input size, for a file that leaves it open.
@@ -35,21 +33,24 @@ struct ModelOptions {
 /// An ONNX network, and how to feed it and read it. Copies share the loaded file.
 class Model {
  public:
-  /// Reads the file and recognises its family. An unknown layout is refused.
+  /// Reads any ONNX file.
   explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
+
+  const std::vector<TensorSpec>& input_specs() const;
+  const std::vector<TensorSpec>& output_specs() const;
+
+  // The rest throw model.unknown_layout for a network of no known family.
 
   /// Such as "yolov8", "yolox" or "detr".
   std::string_view family() const;
   Size input_size() const;
   const Labels& labels() const;
-  const std::vector<TensorSpec>& input_specs() const;
-  const std::vector<TensorSpec>& output_specs() const;
-
   /// The nodes that add objects to samples that have an image.
   Graph graph() const;
 
  private:
-  std::shared_ptr<const Detector> detector_;
+  struct Loaded;
+  std::shared_ptr<const Loaded> loaded_;
 };
 
 }  // namespace zerohop

@@ -25,7 +25,8 @@ enum class Role {
 enum class Place {
   /// The node gets data that the host can read, with all earlier work on it done.
   Host,
-  /// The node gets data on the run's device. On a GPU it only enqueues work, on its own stream.
+  /// The node gets data on the run's device. On a GPU it only enqueues work, on its own stream,
+  /// and cannot use Sample::objects or Sample::set_objects.
   Device,
 };
 
@@ -33,7 +34,7 @@ enum class Need { No, IfPresent, Yes };
 
 /// What a node needs and gives. A run is checked and planned from these before any node opens.
 struct Contract {
-  /// For reports and errors.
+  /// The kind of node, for reports and errors. Several nodes may share one.
   std::string name = "node";
   Role role = Role::Step;
   Place place = Place::Host;
@@ -69,9 +70,10 @@ class NodeContext {
   /// Passes a sample on when the current call returns. A sample that is not emitted is dropped.
   virtual void emit(Sample sample) = 0;
 
-  /// For sources. The source is done when each stream that it added has ended.
+  /// For sources. A source is called until it finishes, which also ends its open streams.
   virtual std::shared_ptr<const Stream> add_stream(Stream stream) = 0;
   virtual void end_stream(int stream) = 0;
+  virtual void finish() = 0;
 
   /// These two may be called from any thread. The run goes on after either; it throws the first
   /// such error once it has ended. To stop the run at once, throw instead.

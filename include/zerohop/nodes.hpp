@@ -15,16 +15,19 @@
 namespace zerohop::nodes {
 
 /// Reads videos, images and folders of images, each as one stream, in (frame, stream) order.
-struct VideoInput {
+class VideoInput {
+ public:
   explicit VideoInput(std::filesystem::path source);
-  explicit VideoInput(std::vector<std::filesystem::path> all_sources);
+  explicit VideoInput(std::vector<std::filesystem::path> sources);
 
-  std::vector<std::filesystem::path> sources;
   DecodeMode decode = DecodeMode::Auto;
   /// The most frames to read of each stream.
   std::optional<std::int64_t> max_frames;
 
   std::unique_ptr<Node> make() const;
+
+ private:
+  std::vector<std::filesystem::path> sources_;
 };
 
 /// Reads detections from MOTChallenge text, as one stream with objects and no images.

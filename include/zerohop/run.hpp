@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "zerohop/device.hpp"
-#include "zerohop/report.hpp"
 #include "zerohop/sample.hpp"
+#include "zerohop/stats.hpp"
 
 namespace zerohop {
 
@@ -58,7 +58,7 @@ class Run {
   /// Drops the frames in flight, and returns when the run has ended. Outputs stay valid.
   void stop();
 
-  Report report() const;
+  Stats stats() const;
 
  private:
   std::unique_ptr<Pipeline> pipeline_;

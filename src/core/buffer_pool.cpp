@@ -28,11 +28,13 @@ Pool<Buffer> BufferPool::pool_for(std::size_t size) {
   // The old block lives on until its loans return. Growing by half at least keeps a folder of
   // ever larger images from doing this often.
   pool_.reset();
-  slot_size_ = round_up(std::max({size, slot_size_ * 3 / 2, kAlignment}), kAlignment);
-  const std::size_t affordable = std::min<std::size_t>(count_.wanted, kByteBudget / slot_size_);
+  const std::size_t slot_size =
+      round_up(std::max({size, slot_size_ * 3 / 2, kAlignment}), kAlignment);
+  const std::size_t affordable = std::min<std::size_t>(count_.wanted, kByteBudget / slot_size);
   const std::size_t count = std::max<std::size_t>(affordable, count_.least);
 
-  const Buffer block = device_.allocate(count * slot_size_, purpose_);
+  const Buffer block = device_.allocate(count * slot_size, purpose_);
+  slot_size_ = slot_size;
   std::vector<Buffer> slots;
   slots.reserve(count);
   for (std::size_t slot = 0; slot < count; ++slot) {

@@ -28,6 +28,13 @@ class BufferPool {
   Buffer acquire(std::size_t size) { return acquire(size, device_.cancellation()); }
   Buffer acquire(std::size_t size, const std::stop_token& stop);
 
+  /// Sleeps until `count` buffers, at most Count::least, are free. For a pool with one user.
+  void await(std::size_t count) const {
+    if (pool_) {
+      pool_->await(count, device_.cancellation());
+    }
+  }
+
  private:
   Pool<Buffer> pool_for(std::size_t size);
 

@@ -25,16 +25,25 @@ class Pool {
 
   /// Sleeps until an item is free. Throws Cancelled when `stop` is requested first.
   std::shared_ptr<T> acquire(const std::stop_token& stop) const {
-    std::unique_lock lock(state_->mutex);
-    if (!state_->returned.wait(lock, stop, [this] { return !state_->free.empty(); })) {
-      throw Cancelled();
-    }
+    std::unique_lock lock = lock_with_free(1, stop);
     const std::size_t slot = state_->free.pop();
     lock.unlock();
     return {&state_->items[slot], [](T* /*kept*/) {}, SlotAllocator<T>{state_, slot}};
   }
 
+  /// Sleeps until `count` items are free, and takes none.
+  void await(std::size_t count, const std::stop_token& stop) const { lock_with_free(count, stop); }
+
  private:
+  std::unique_lock<std::mutex> lock_with_free(std::size_t count,
+                                              const std::stop_token& stop) const {
+    std::unique_lock lock(state_->mutex);
+    if (!state_->returned.wait(lock, stop, [&] { return state_->free.size() >= count; })) {
+      throw Cancelled();
+    }
+    return lock;
+  }
+
   struct alignas(std::max_align_t) ControlBlock {
     std::array<std::byte, 96> bytes;
   };

@@ -33,7 +33,7 @@ std::span<const Object> Sample::objects() const {
   }
   if (!objects_.host_readable()) {
     throw Error("misconfig.sample", "the host read objects that are on the GPU",
-                "set needs_objects in the node's Contract");
+                "give the node's Contract Place::Host and needs_objects");
   }
   return ObjectList::in(objects_).objects();
 }
@@ -43,7 +43,8 @@ void Sample::set_objects(std::span<const Object> objects) {
   // Filled before it is stored, because `objects` may be this sample's own.
   Buffer copy = Buffer::allocate(ObjectList::bytes_for(count));
   const ObjectList list = ObjectList::in(copy);
-  *list.header = {.count = count};
+  const bool knows_confidence = objects_ && objects_.host_readable();
+  *list.header = {count, knows_confidence ? ObjectList::in(objects_).header->confidence : 0};
   std::uninitialized_copy(objects.begin(), objects.end(), list.items);
   objects_ = std::move(copy);
 }

@@ -1,6 +1,7 @@
 #include "media/demuxer.hpp"
 
 #include <cmath>
+#include <string_view>
 
 #include <fmt/format.h>
 
@@ -8,6 +9,8 @@
 
 namespace zerohop {
 namespace {
+
+constexpr double kImplausibleFps = 1000;
 
 av::Owned<AVFormatContext> open_container(const std::filesystem::path& path) {
   av::silence_log();
@@ -20,7 +23,9 @@ av::Owned<AVFormatContext> open_container(const std::filesystem::path& path) {
   int status = avformat_open_input(&opened, av::url_of(path).c_str(), nullptr, options.get());
   av::Owned<AVFormatContext> container(opened);
   if (status >= 0) {
-    status = avformat_find_stream_info(opened, nullptr);
+    // FFmpeg would play a text file as a film of a terminal.
+    const bool is_text = std::string_view(opened->iformat->name) == "tty";
+    status = is_text ? AVERROR_INVALIDDATA : avformat_find_stream_info(opened, nullptr);
   }
   if (status < 0) {
     throw Error("codec.unrecognised",
@@ -49,7 +54,8 @@ Demuxer::Demuxer(const std::filesystem::path& path)
 Stream Demuxer::describe() const {
   Stream stream{.source = source_, .ticks_per_second = track_->time_base.den};
   const AVRational rate = av_guess_frame_rate(container_.get(), track_, nullptr);
-  if (rate.num > 0 && rate.den > 0) {
+  // With no timestamps to go by, FFmpeg offers the clock's own rate.
+  if (rate.num > 0 && rate.den > 0 && av_q2d(rate) < kImplausibleFps) {
     stream.fps = av_q2d(rate);
   }
   stream.expected_frames = track_->nb_frames;

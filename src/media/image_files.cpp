@@ -48,7 +48,8 @@ bool is_image_file(const fs::path& path) {
     // Motion JPEG starts the same way.
     return !has_extension(path, {".mjpeg", ".mjpg"});
   }
-  return start.starts_with("\x89PNG") || start.starts_with("BM") || start.starts_with("II*\0"sv) ||
+  const bool is_bmp = start.starts_with("BM") && start.substr(6, 4) == "\0\0\0\0"sv;
+  return start.starts_with("\x89PNG") || is_bmp || start.starts_with("II*\0"sv) ||
          start.starts_with("MM\0*"sv) || (start.starts_with("RIFF") && start.ends_with("WEBP"));
 }
 

@@ -22,7 +22,10 @@ class ImageReader final : public FrameReader {
         mode_(options.decode),
         stream_{.source = source, .expected_frames = std::ssize(files), .is_stills = true},
         files_(std::make_shared<std::vector<std::string>>(std::move(files))) {
-    if (mode_ != DecodeMode::Software && host.queue().device().device().kind == DeviceKind::Cuda) {
+    // Starting nvJPEG takes longer than decoding one image on the host.
+    const bool wants_gpu =
+        mode_ == DecodeMode::Hardware || (mode_ == DecodeMode::Auto && files_->size() > 1);
+    if (wants_gpu && host.queue().device().device().kind == DeviceKind::Cuda) {
       gpu_ = make_on<GpuJpegDecoder>(host.queue());
     }
     slots_.resize(gpu_ ? options.batch : 1);

@@ -17,14 +17,19 @@ class Timeline {
         frame_ticks_(std::max<std::int64_t>(std::llround(ticks_per_second_ / stream.fps), 1)) {}
 
   /// `ticks` is empty for a frame that has no timestamp.
-  double next(std::optional<std::int64_t> ticks) {
+  double next(const std::optional<std::int64_t>& ticks) {
+    const std::int64_t stated = ticks.value_or(previous_);
+    // Some files give every frame the same timestamp, which is as good as none.
+    const bool is_usable = ticks.has_value() && (!has_origin_ || stated != previous_);
     const std::int64_t expected = last_ < 0 ? 0 : last_ + frame_ticks_;
+    previous_ = stated;
+
     // A long jump back is a clock that restarted; a short one is jitter.
-    if (ticks && (!has_origin_ || *ticks - origin_ < last_ - ticks_per_second_)) {
-      origin_ = *ticks - expected;
+    if (is_usable && (!has_origin_ || stated - origin_ < last_ - ticks_per_second_)) {
+      origin_ = stated - expected;
       has_origin_ = true;
     }
-    last_ = std::max(ticks ? *ticks - origin_ : expected, last_ + 1);
+    last_ = std::max(is_usable ? stated - origin_ : expected, last_ + 1);
     return static_cast<double>(last_) / static_cast<double>(ticks_per_second_);
   }
 
@@ -33,6 +38,7 @@ class Timeline {
   std::int64_t frame_ticks_;
   bool has_origin_ = false;
   std::int64_t origin_ = 0;
+  std::int64_t previous_ = 0;
   std::int64_t last_ = -1;
 };
 

@@ -134,11 +134,16 @@ Columns columns_in(const Tensor& output, const OutputColumns& where) {
 
 }  // namespace
 
-Detector Detector::load(const std::filesystem::path& path, const ModelOptions& options) {
+std::shared_ptr<const OnnxFile> load_model_file(const std::filesystem::path& path,
+                                                const ModelOptions& options) {
   validate(options);
   require_readable(path);
   refuse_checkpoint(path);
-  Detector detector{.file = OnnxFile::load(path), .options = options};
+  return OnnxFile::load(path);
+}
+
+Detector Detector::of(const std::shared_ptr<const OnnxFile>& loaded, const ModelOptions& options) {
+  Detector detector{.file = loaded, .options = options};
   const OnnxFile& file = *detector.file;
   if (!takes_one_image(file)) {
     throw unknown_layout(file, file.outputs);

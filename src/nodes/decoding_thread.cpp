@@ -8,9 +8,8 @@
 namespace zerohop {
 
 DecodingThread::DecodingThread(const std::filesystem::path& path, const ReaderOptions& options,
-                               DeviceContext& device, BufferPool& buffers, Journal& journal)
+                               DeviceContext& device, Journal& journal)
     : source_(path),
-      buffers_(buffers),
       journal_(journal),
       queue_(device.make_queue(Priority::High)),
       reader_(open_reader(path, *this, options)) {}
@@ -19,7 +18,8 @@ DecodingThread::~DecodingThread() {
   stop();
 }
 
-void DecodingThread::start(std::int64_t max_frames) {
+void DecodingThread::start(BufferPool& buffers, std::int64_t max_frames) {
+  buffers_ = &buffers;
   thread_ = std::jthread([this, max_frames] {
     try {
       queue_->device().bind_thread();
@@ -30,6 +30,7 @@ void DecodingThread::start(std::int64_t max_frames) {
       journal_.defer_error(current_error("decode"));
     }
     frames_.close();
+    reader_.reset();
   });
 }
 
@@ -61,7 +62,7 @@ Buffer DecodingThread::acquire(std::size_t size) {
     warm_up.emplace();
   }
   const Stopwatch clock;
-  Buffer buffer = buffers_.acquire(size, stopping_.get_token());
+  Buffer buffer = buffers_->acquire(size, stopping_.get_token());
   seconds_waited_ += clock.seconds();
   return buffer;
 }

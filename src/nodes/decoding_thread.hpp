@@ -26,13 +26,14 @@ class DecodingThread final : private ReaderHost {
   };
 
   DecodingThread(const std::filesystem::path& path, const ReaderOptions& options,
-                 DeviceContext& device, BufferPool& buffers, Journal& journal);
+                 DeviceContext& device, Journal& journal);
   ~DecodingThread();
   DecodingThread(const DecodingThread&) = delete;
   DecodingThread& operator=(const DecodingThread&) = delete;
 
+  /// Before `start` alone.
   Stream describe() const { return reader_->describe(); }
-  void start(std::int64_t max_frames);
+  void start(BufferPool& buffers, std::int64_t max_frames);
   /// Ends the thread, and drops what it has read ahead.
   void stop();
 
@@ -48,7 +49,7 @@ class DecodingThread final : private ReaderHost {
   void defer_error(const Error& error) override { journal_.defer_error(error); }
 
   std::string source_;
-  BufferPool& buffers_;
+  BufferPool* buffers_ = nullptr;
   Journal& journal_;
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<FrameReader> reader_;

@@ -46,7 +46,7 @@ class DetectNode final : public Node {
                                             .selection = selection(stage.facts()),
                                             .class_ids = detector_->class_ids,
                                             .batch = stage.batch_size()});
-    lists_ = stage.make_result_pool(Purpose::Boundary);
+    lists_ = &stage.add_result_pool(Purpose::Boundary);
     preprocess_jobs_.reserve(stage.batch_size());
     box_jobs_.reserve(stage.batch_size());
   }
@@ -110,7 +110,7 @@ class DetectNode final : public Node {
   std::unique_ptr<Network> network_;
   std::unique_ptr<Preprocessor> preprocessor_;
   std::unique_ptr<BoxDecoder> box_decoder_;
-  std::unique_ptr<BufferPool> lists_;
+  BufferPool* lists_ = nullptr;
   std::vector<PreprocessJob> preprocess_jobs_;
   std::vector<BoxJob> box_jobs_;
 };

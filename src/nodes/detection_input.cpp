@@ -39,10 +39,14 @@ class DetectionInputNode final : public Node {
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     threshold_ = std::min(options_.confidence, stage.facts().weakest_score.value_or(1));
-    lists_ = stage.make_result_pool(Purpose::Boundary);
+    lists_ = &stage.add_result_pool(Purpose::Boundary);
     lists_->reserve(ObjectList::bytes_for(max_objects_));
-    if (rows_.empty()) {
-      context.warn(quoted(options_.path) + " holds no detections");
+    const auto is_confident = [&](const MotRow& row) {
+      return row.object.score >= options_.confidence;
+    };
+    if (std::ranges::none_of(rows_, is_confident)) {
+      context.warn(fmt::format("{} holds no detections that score {} or more",
+                               quoted(options_.path), options_.confidence));
     }
     stream_ = context.add_stream({.source = options_.path,
                                   .fps = options_.fps,
@@ -52,7 +56,7 @@ class DetectionInputNode final : public Node {
   void process(std::span<Sample> /*batch*/, NodeContext& context) override {
     for (int count = 0; count < context.batch_size(); ++count, ++frame_) {
       if (frame_ == stream_->expected_frames) {
-        context.end_stream(stream_->id);
+        context.finish();
         return;
       }
       Sample sample(stream_, frame_, static_cast<double>(frame_) / options_.fps, options_.size);
@@ -82,7 +86,7 @@ class DetectionInputNode final : public Node {
   std::vector<MotRow> rows_;
   int max_objects_ = 1;
   float threshold_ = 0;
-  std::unique_ptr<BufferPool> lists_;
+  BufferPool* lists_ = nullptr;
   std::shared_ptr<const Stream> stream_;
   std::int64_t frame_ = 0;
 };

@@ -27,7 +27,7 @@ class DrawNode final : public Node {
     queue_ = &stage.queue();
     converter_ = make_on<Converter>(*queue_);
     painter_ = make_on<Painter>(*queue_);
-    canvases_ = stage.make_result_pool(Purpose::Device);
+    canvases_ = &stage.add_result_pool(Purpose::Device);
     convert_jobs_.reserve(stage.batch_size());
     paint_jobs_.reserve(stage.batch_size());
   }
@@ -71,7 +71,7 @@ class DrawNode final : public Node {
   Queue* queue_ = nullptr;
   std::unique_ptr<Converter> converter_;
   std::unique_ptr<Painter> painter_;
-  std::unique_ptr<BufferPool> canvases_;
+  BufferPool* canvases_ = nullptr;
   std::vector<KnownAtlas> atlases_;
   std::vector<ConvertJob> convert_jobs_;
   std::vector<PaintJob> paint_jobs_;

@@ -4,31 +4,55 @@
 
 namespace zerohop {
 
+struct Model::Loaded {
+  std::shared_ptr<const OnnxFile> file;
+  /// Null when the network is of no known family.
+  std::shared_ptr<const Detector> recognised;
+
+  Loaded(const std::filesystem::path& path, const ModelOptions& options)
+      : file(load_model_file(path, options)) {
+    try {
+      recognised = std::make_shared<Detector>(Detector::of(file, options));
+    } catch (const Error& error) {
+      if (error.code() != "model.unknown_layout") {
+        throw;
+      }
+    }
+  }
+
+  const std::shared_ptr<const Detector>& detector() const {
+    if (!recognised) {
+      throw unknown_layout(*file, file->outputs);
+    }
+    return recognised;
+  }
+};
+
 Model::Model(const std::filesystem::path& path, const ModelOptions& options)
-    : detector_(std::make_shared<Detector>(Detector::load(path, options))) {}
+    : loaded_(std::make_shared<Loaded>(path, options)) {}
 
 std::string_view Model::family() const {
-  return detector_->layout.family;
+  return loaded_->detector()->layout.family;
 }
 
 Size Model::input_size() const {
-  return detector_->input;
+  return loaded_->detector()->input;
 }
 
 const Labels& Model::labels() const {
-  return detector_->layout.labels;
+  return loaded_->detector()->layout.labels;
 }
 
 const std::vector<TensorSpec>& Model::input_specs() const {
-  return detector_->file->inputs;
+  return loaded_->file->inputs;
 }
 
 const std::vector<TensorSpec>& Model::output_specs() const {
-  return detector_->file->outputs;
+  return loaded_->file->outputs;
 }
 
 Graph Model::graph() const {
-  return Graph().add(nodes::Detect{detector_});
+  return Graph().add(nodes::Detect{loaded_->detector()});
 }
 
 }  // namespace zerohop

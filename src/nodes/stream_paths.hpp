@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "zerohop/node.hpp"
+#include "runtime/stage_context.hpp"
 
 namespace zerohop::nodes {
 
 /// Where a writer puts each stream: at `single` if the run has one stream, and else at a path
-/// named after each. None may be an input.
+/// named after each. The node's contract claims `single`, and this class the others.
 class StreamPaths {
  public:
   using Namer = std::function<std::filesystem::path(const std::string& stream_name)>;
@@ -18,7 +18,7 @@ class StreamPaths {
   StreamPaths(std::filesystem::path single, Namer namer);
 
   /// Names and checks the streams that are new since the last call.
-  void update(const NodeContext& context);
+  void update(const StageContext& stage);
 
   const std::filesystem::path& operator[](int stream) const { return paths_[stream]; }
 

@@ -27,7 +27,7 @@ class TrackNode final : public Node {
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     tracker_ = make_on<Tracker>(stage.queue(), {options_, stage.facts().max_objects});
-    lists_ = stage.make_result_pool(Purpose::Boundary);
+    lists_ = &stage.add_result_pool(Purpose::Boundary);
     jobs_.reserve(stage.batch_size());
   }
 
@@ -60,7 +60,7 @@ class TrackNode final : public Node {
  private:
   TrackOptions options_;
   std::unique_ptr<Tracker> tracker_;
-  std::unique_ptr<BufferPool> lists_;
+  BufferPool* lists_ = nullptr;
   std::vector<TrackJob> jobs_;
 };
 

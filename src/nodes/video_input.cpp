@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <deque>
+#include <iterator>
 #include <limits>
 #include <utility>
 
 #include "core/cpu_device.hpp"
 #include "core/options.hpp"
 #include "core/worker_pool.hpp"
+#include "media/image_files.hpp"
 #include "nodes/decoding_thread.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
@@ -19,31 +22,55 @@ constexpr auto kPatience = std::chrono::milliseconds(50);
 /// Takes a frame from each stream in turn. That order is what makes whole runs repeatable.
 class VideoInputNode final : public Node {
  public:
-  explicit VideoInputNode(VideoInput options) : options_(std::move(options)) {
-    if (options_.sources.empty()) {
+  VideoInputNode(std::vector<std::filesystem::path> sources, const VideoInput& options)
+      : sources_(std::move(sources)),
+        decode_(options.decode),
+        max_frames_(options.max_frames.value_or(kNoLimit)) {
+    if (sources_.empty()) {
       throw Error("misconfig.option", "there is no input", "name a video, an image or a folder");
     }
-    require_within<std::int64_t>("the most frames", max_frames(), 1, kNoLimit);
+    require_within<std::int64_t>("the most frames", max_frames_, 1, kNoLimit);
   }
 
   Contract contract() const override {
-    return {.name = "decode",
-            .role = Role::Source,
-            .place = Place::Device,
-            .gives_image = true,
-            .reads = options_.sources};
+    Contract contract{.name = "decode",
+                      .role = Role::Source,
+                      .place = Place::Device,
+                      .gives_image = true,
+                      .reads = sources_};
+    for (const std::filesystem::path& source : sources_) {
+      if (std::error_code ignored; std::filesystem::is_directory(source, ignored)) {
+        std::ranges::copy(list_images(source), std::back_inserter(contract.reads));
+      }
+    }
+    return contract;
   }
 
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     step_ = stage.add_step("decode");
-    open_inputs(stage);
+    const int count = static_cast<int>(sources_.size());
+    const int batch = stage.batch_size();
+    const bool on_gpu = stage.queue().device().is_asynchronous();
+    const ReaderOptions reading{decode_, on_gpu ? std::max(batch / count, 1) : 1};
+    open_inputs(stage, reading);
+
+    // The streams share one pool, so that the last one left can still fill batches. Each can hold
+    // only so many buffers, which leaves one for whichever stream's turn it is.
+    const int singles = static_cast<int>(waiting_singles_.size());
+    const int held =
+        (count - singles) * (DecodingThread::kReadAhead + reading.batch) + std::min(singles, batch);
+    buffers_ = std::make_unique<BufferPool>(
+        stage.queue().device(), Purpose::Device,
+        BufferPool::Count{held + batch, held + (on_gpu ? 5 : 2) * batch});
+
     for (Input& input : inputs_) {
-      Stream stream = input.thread->describe();
-      stream.expected_frames = std::min(stream.expected_frames, max_frames());
-      input.stream = context.add_stream(std::move(stream));
-      input.thread->start(max_frames());
-      turns_.push_back(&input);
+      if (!input.is_single) {
+        input.thread->start(*buffers_, max_frames_);
+      }
+    }
+    for (int started = 0; started < batch; ++started) {
+      start_next_single();
     }
     next_.reserve(1);
   }
@@ -55,13 +82,17 @@ class VideoInputNode final : public Node {
       turn_ %= turns_.size();
       Input& input = *turns_[turn_];
       const auto timeout = emitted == 0 ? kPatience : std::chrono::milliseconds(0);
-      if (!input.thread->frames().pop(next_, 1, {.timeout = timeout})) {
+      const bool more = input.thread->frames().pop(next_, 1, {.timeout = timeout});
+      if (more && next_.empty()) {
+        break;
+      }
+      if (input.is_single && input.frames == 0) {
+        start_next_single();
+      }
+      if (!more) {
         context.end_stream(input.stream->id);
         std::erase(turns_, &input);
         continue;
-      }
-      if (next_.empty()) {
-        break;
       }
       seconds += next_.front().seconds / static_cast<double>(turns_.size());
       context.emit(to_sample(input, std::move(next_.front().frame)));
@@ -70,6 +101,9 @@ class VideoInputNode final : public Node {
       ++turn_;
     }
     StageContext::of(context).journal().add_work(step_, seconds, emitted);
+    if (turns_.empty()) {
+      context.finish();
+    }
   }
 
   void close(NodeContext& /*context*/) override {
@@ -83,32 +117,38 @@ class VideoInputNode final : public Node {
     std::unique_ptr<DecodingThread> thread;
     std::shared_ptr<const Stream> stream;
     std::int64_t frames = 0;
+    /// One image. A shell pattern can name thousands, so only a few are decoded at a time.
+    bool is_single = false;
   };
 
-  std::int64_t max_frames() const { return options_.max_frames.value_or(kNoLimit); }
-
-  void open_inputs(StageContext& stage) {
+  void open_inputs(StageContext& stage, const ReaderOptions& reading) {
     DeviceContext& device = stage.queue().device();
-    const int count = static_cast<int>(options_.sources.size());
-    const int batch = stage.batch_size();
-    const ReaderOptions reading{.decode = options_.decode,
-                                .batch = device.is_asynchronous() ? std::max(batch / count, 1) : 1};
-
-    // The streams share one pool, so that the last one left can still fill batches. Each can hold
-    // only so many buffers, which leaves one for whichever stream's turn it is.
-    const int held_by_threads = count * (DecodingThread::kReadAhead + reading.batch);
-    const int batches_downstream = device.is_asynchronous() ? 5 : 2;
-    buffers_ = std::make_unique<BufferPool>(
-        device, Purpose::Device,
-        BufferPool::Count{held_by_threads + batch, held_by_threads + batches_downstream * batch});
-
-    // Probing a file decodes a little of it, so many inputs are worth opening side by side.
+    const int count = static_cast<int>(sources_.size());
     inputs_.resize(count);
+    // Probing a file decodes a little of it, so many inputs are worth opening side by side.
     WorkerPool(std::min(count, available_cores())).for_each(count, [&](int index, int /*worker*/) {
       device.bind_thread();
-      inputs_[index].thread = std::make_unique<DecodingThread>(options_.sources[index], reading,
-                                                               device, *buffers_, stage.journal());
+      inputs_[index].thread =
+          std::make_unique<DecodingThread>(sources_[index], reading, device, stage.journal());
     });
+
+    for (Input& input : inputs_) {
+      Stream stream = input.thread->describe();
+      input.is_single = stream.is_stills && stream.expected_frames == 1;
+      stream.expected_frames = std::min(stream.expected_frames, max_frames_);
+      input.stream = stage.add_stream(std::move(stream));
+      turns_.push_back(&input);
+      if (input.is_single) {
+        waiting_singles_.push_back(&input);
+      }
+    }
+  }
+
+  void start_next_single() {
+    if (!waiting_singles_.empty()) {
+      waiting_singles_.front()->thread->start(*buffers_, max_frames_);
+      waiting_singles_.pop_front();
+    }
   }
 
   static Sample to_sample(Input& input, Frame frame) {
@@ -118,25 +158,27 @@ class VideoInputNode final : public Node {
     return sample;
   }
 
-  VideoInput options_;
+  std::vector<std::filesystem::path> sources_;
+  DecodeMode decode_;
+  std::int64_t max_frames_;
   int step_ = 0;
   std::unique_ptr<BufferPool> buffers_;
   std::vector<Input> inputs_;
   /// The inputs that have not ended.
   std::vector<Input*> turns_;
   std::size_t turn_ = 0;
+  std::deque<Input*> waiting_singles_;
   std::vector<DecodingThread::Decoded> next_;
 };
 
 }  // namespace
 
-VideoInput::VideoInput(std::filesystem::path source) : sources{std::move(source)} {}
+VideoInput::VideoInput(std::filesystem::path source) : sources_{std::move(source)} {}
 
-VideoInput::VideoInput(std::vector<std::filesystem::path> all_sources)
-    : sources(std::move(all_sources)) {}
+VideoInput::VideoInput(std::vector<std::filesystem::path> sources) : sources_(std::move(sources)) {}
 
 std::unique_ptr<Node> VideoInput::make() const {
-  return std::make_unique<VideoInputNode>(*this);
+  return std::make_unique<VideoInputNode>(sources_, *this);
 }
 
 }  // namespace zerohop::nodes

@@ -21,18 +21,25 @@
 namespace zerohop::nodes {
 namespace {
 
-// On a GPU the threads mostly wait for it, and this many keep nvJPEG busy.
-constexpr int kGpuThreads = 8;
+// On a GPU an image's kernels wait their turn among the network's, so many images go at once.
+constexpr int kGpuThreads = 16;
 
-/// A video's frames are numbered. An image keeps its name, so `a.png` becomes `a.png.jpg`.
-void append_file_name(std::string& path, const Sample& sample) {
+/// A video's frames are numbered. An image keeps its name, so `a.png` becomes `a.png.jpg`; an input
+/// of that very name then becomes `a.png.jpg.jpg`.
+void name_file(std::string& path, const std::filesystem::path& folder, const Sample& sample,
+               const PathGuard& guard) {
   if (!sample.stream_info().is_stills) {
+    path = folder.native();
     fmt::format_to(std::back_inserter(path), "{:06}.jpg", sample.frame());
     return;
   }
+  constexpr std::string_view kExtension = ".jpg";
   const std::string_view source = sample.source();
+  path = source.substr(0, source.size() - kExtension.size());
+  const bool keeps_name = source.ends_with(kExtension) && !guard.is_input(path.c_str());
+  path = folder.native();
   path += source.substr(source.rfind('/') + 1);
-  path += source.ends_with(".jpg") ? "" : ".jpg";
+  path += keeps_name ? "" : kExtension;
 }
 
 /// What one thread needs to turn samples into files.
@@ -54,7 +61,7 @@ class Encoder {
     }
   }
 
-  void write(const Sample& sample, const std::filesystem::path& folder) {
+  void write(const Sample& sample, const std::filesystem::path& folder, const PathGuard& guard) {
     ImageView image = required_image(sample);
     // A no-op unless the stream changed its layout and kept its size.
     reserve(image);
@@ -65,8 +72,8 @@ class Encoder {
       image = job.target;
     }
     const std::string_view file = jpeg_->encode(image);
-    path_ = folder.native();
-    append_file_name(path_, sample);
+    name_file(path_, folder, sample, guard);
+    guard.refuse_input(path_.c_str());
     OutputFile(path_.c_str()).write(file);
   }
 
@@ -100,7 +107,8 @@ class WriteImagesNode final : public Node {
 
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
-    folders_.update(context);
+    folders_.update(stage);
+    stage.journal().add_output(folder_);
     DeviceContext& device = stage.queue().device();
     const int wanted = device.device().kind == DeviceKind::Cuda ? kGpuThreads : available_cores();
     const int threads = std::min(wanted, stage.batch_size());
@@ -113,7 +121,7 @@ class WriteImagesNode final : public Node {
   }
 
   void stream_started(const Sample& first, NodeContext& context) override {
-    folders_.update(context);
+    folders_.update(StageContext::of(context));
     make_folders(folders_[first.stream()]);
     stream_changed(first, context);
   }
@@ -125,11 +133,12 @@ class WriteImagesNode final : public Node {
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
-    Queue& queue = StageContext::of(context).queue();
+    const StageContext& stage = StageContext::of(context);
+    Queue& queue = stage.queue();
     queue.synchronize();
     workers_->for_each(static_cast<int>(batch.size()), [&](int index, int worker) {
       queue.device().bind_thread();
-      encoders_[worker].write(batch[index], folders_[batch[index].stream()]);
+      encoders_[worker].write(batch[index], folders_[batch[index].stream()], stage.paths());
     });
     for (Sample& sample : batch) {
       context.emit(std::move(sample));

@@ -3,6 +3,7 @@
 
 #include "core/files.hpp"
 #include "outputs/result_formats.hpp"
+#include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
 namespace zerohop::nodes {
@@ -30,6 +31,9 @@ class WriteResultsNode final : public Node {
     make_folders(options_.path.parent_path());
     file_ = std::make_unique<OutputFile>(options_.path.c_str());
     file_->write(syntax_.header);
+    if (options_.path != "-") {
+      StageContext::of(context).journal().add_output(options_.path);
+    }
     text_.reserve(kRoomForText);
   }
 

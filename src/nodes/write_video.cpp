@@ -26,7 +26,7 @@ class WriteVideoNode final : public Node {
   }
 
   void open(NodeContext& context) override {
-    paths_.update(context);
+    paths_.update(StageContext::of(context));
     const int streams = static_cast<int>(context.streams().size());
     workers_ = std::make_unique<WorkerPool>(std::min(streams, available_cores()));
     streams_in_batch_.reserve(context.batch_size());
@@ -34,11 +34,12 @@ class WriteVideoNode final : public Node {
 
   void stream_started(const Sample& first, NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
-    paths_.update(context);
+    paths_.update(stage);
     const std::filesystem::path& path = paths_[first.stream()];
     auto file = std::make_unique<VideoFile>(path, first.stream_info(), first.size(),
                                             stage.queue().device());
     stage.journal().choose({"encoder for " + path.string(), file->encoder(), file->detail()});
+    stage.journal().add_output(path);
     files_.resize(std::max<std::size_t>(files_.size(), first.stream() + 1));
     files_[first.stream()] = std::move(file);
   }

@@ -1,10 +1,10 @@
 zerohop_part(runtime
   SOURCES
-    check_paths.cpp
     graph.cpp
     in_flight.cpp
     journal.cpp
     latency_histogram.cpp
+    path_guard.cpp
     pipeline.cpp
     plan.cpp
     run.cpp

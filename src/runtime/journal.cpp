@@ -21,13 +21,13 @@ std::vector<std::shared_ptr<const Stream>> Journal::streams() const {
 
 int Journal::add_step(std::string name) {
   const std::scoped_lock lock(mutex_);
-  report_.stages.push_back({.name = std::move(name)});
-  return static_cast<int>(report_.stages.size()) - 1;
+  stats_.stages.push_back({.name = std::move(name)});
+  return static_cast<int>(stats_.stages.size()) - 1;
 }
 
 void Journal::add_work(int step, double seconds, int frames) {
   const std::scoped_lock lock(mutex_);
-  StageReport& stage = report_.stages[step];
+  StageStats& stage = stats_.stages[step];
   stage.seconds += seconds;
   stage.frames += frames;
   stage.batches += frames > 0 ? 1 : 0;
@@ -39,60 +39,65 @@ void Journal::add_finished(std::span<const std::chrono::steady_clock::time_point
   for (const auto start : entered_at) {
     latency_.add(std::chrono::duration<double>(now - start).count());
   }
-  report_.frames += std::ssize(entered_at);
+  stats_.frames += std::ssize(entered_at);
 }
 
 void Journal::add_warm_up() {
   const std::scoped_lock lock(mutex_);
-  ++report_.warm_ups;
+  ++stats_.warm_ups;
 }
 
 void Journal::choose(Choice choice) {
   const std::scoped_lock lock(mutex_);
-  const bool known = std::ranges::any_of(report_.choices, [&](const Choice& other) {
+  const bool known = std::ranges::any_of(stats_.choices, [&](const Choice& other) {
     return other.subject == choice.subject && other.choice == choice.choice;
   });
   if (!known) {
-    report_.choices.push_back(std::move(choice));
+    stats_.choices.push_back(std::move(choice));
   }
+}
+
+void Journal::add_output(std::string path) {
+  const std::scoped_lock lock(mutex_);
+  stats_.outputs.push_back(std::move(path));
 }
 
 void Journal::warn(std::string message) {
   const std::scoped_lock lock(mutex_);
-  report_.warnings.push_back(std::move(message));
+  stats_.warnings.push_back(std::move(message));
 }
 
 void Journal::defer_error(const Error& error) {
   const std::scoped_lock lock(mutex_);
-  report_.errors.push_back(error);
+  stats_.errors.push_back(error);
 }
 
 void Journal::fail(const Error& error) {
   const std::scoped_lock lock(mutex_);
   if (!std::exchange(failed_, true)) {
-    report_.errors.insert(report_.errors.begin(), error);
+    stats_.errors.insert(stats_.errors.begin(), error);
   }
 }
 
 void Journal::throw_if_failed() const {
   const std::scoped_lock lock(mutex_);
-  if (!report_.errors.empty()) {
-    throw Error(report_.errors.front());
+  if (!stats_.errors.empty()) {
+    throw Error(stats_.errors.front());
   }
 }
 
-Report Journal::report() const {
+Stats Journal::stats() const {
   const std::scoped_lock lock(mutex_);
-  Report report = report_;
-  report.latency = latency_.summary();
+  Stats stats = stats_;
+  stats.latency = latency_.summary();
   for (const auto& stream : streams_) {
     if (stream->expected_frames == 0) {
-      report.expected_frames = 0;
+      stats.expected_frames = 0;
       break;
     }
-    report.expected_frames += stream->expected_frames;
+    stats.expected_frames += stream->expected_frames;
   }
-  return report;
+  return stats;
 }
 
 Error current_error(const std::string& node) {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "runtime/latency_histogram.hpp"
-#include "zerohop/report.hpp"
 #include "zerohop/sample.hpp"
+#include "zerohop/stats.hpp"
 
 namespace zerohop {
 
@@ -29,6 +29,7 @@ class Journal {
 
   /// A choice that is already there is not repeated.
   void choose(Choice choice);
+  void add_output(std::string path);
   void warn(std::string message);
   void defer_error(const Error& error);
   /// Keeps the first failure alone: later ones follow from it.
@@ -36,11 +37,11 @@ class Journal {
   /// Throws the failure, or else the first deferred error, if there is one.
   void throw_if_failed() const;
 
-  Report report() const;
+  Stats stats() const;
 
  private:
   mutable std::mutex mutex_;
-  Report report_;
+  Stats stats_;
   std::vector<std::shared_ptr<const Stream>> streams_;
   LatencyHistogram latency_;
   bool failed_ = false;

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "zerohop/report.hpp"
+#include "zerohop/stats.hpp"
 
 namespace zerohop {
 

@@ -60,6 +60,7 @@ Pipeline::Pipeline(const Graph& graph, const RunOptions& options,
     : host_(open_cpu()) {
   require_within("the batch size", options.batch.value_or(1), 1, kLargestBatch);
   std::vector<PlannedNode> chain = check_chain(GraphInternals::make_nodes(graph));
+  paths_ = guard_paths(chain);
 
   const OpenedDevice opened = open_device();
   device_ = opened.context;
@@ -78,7 +79,7 @@ Pipeline::~Pipeline() {
 }
 
 void Pipeline::make_stages(std::vector<PlannedNode> chain, const RunOptions& options) {
-  Stage::Config config;
+  Stage::Config config{.paths = paths_.get()};
   config.batch_size = options.batch.value_or(default_batch(*device_));
   config.edge_capacity = 2 * config.batch_size;
   config.batch_timeout = options.batch_timeout;
@@ -184,22 +185,22 @@ void Pipeline::stop() {
   wait_for_stages(std::nullopt);
 }
 
-Report Pipeline::report() const {
-  Report report = journal_.report();
-  report.device = device_->device();
+Stats Pipeline::stats() const {
+  Stats stats = journal_.stats();
+  stats.device = device_->device();
 
   const DeviceCounters& counters = device_->counters();
-  report.bytes_to_device = counters.bytes_to_device;
-  report.bytes_to_host = counters.bytes_to_host;
-  report.hot_allocations = {
+  stats.bytes_to_device = counters.bytes_to_device;
+  stats.bytes_to_host = counters.bytes_to_host;
+  stats.hot_allocations = {
       .device = counters.hot_device_allocations,
       .pinned = counters.hot_pinned_allocations,
       .host = counters.hot_host_allocations + host_->counters().hot_host_allocations};
 
   const std::scoped_lock lock(mutex_);
-  report.startup_seconds = started_at_;
-  report.run_seconds = (running_ > 0 ? clock_.seconds() : ended_at_) - started_at_;
-  return report;
+  stats.startup_seconds = started_at_;
+  stats.run_seconds = (running_ > 0 ? clock_.seconds() : ended_at_) - started_at_;
+  return stats;
 }
 
 }  // namespace zerohop

@@ -28,7 +28,7 @@ class Pipeline {
   bool wait(Run::Timeout timeout);
   void close_input();
   void stop();
-  Report report() const;
+  Stats stats() const;
 
  private:
   void make_stages(std::vector<PlannedNode> chain, const RunOptions& options);
@@ -38,6 +38,7 @@ class Pipeline {
 
   Stopwatch clock_;
   Journal journal_;
+  std::unique_ptr<PathGuard> paths_;
   std::shared_ptr<DeviceContext> device_;
   /// For nodes that run on the host.
   std::shared_ptr<DeviceContext> host_;

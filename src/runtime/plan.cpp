@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "runtime/check_paths.hpp"
 #include "runtime/transfer.hpp"
 
 namespace zerohop {
@@ -92,7 +91,7 @@ std::vector<PlannedNode> with_transfers(std::vector<PlannedNode> chain,
     if (transfer.image || transfer.objects) {
       std::unique_ptr<Node> node = transfer.make();
       Contract terms = node->contract();
-      planned.push_back({std::move(node), std::move(terms), {}});
+      planned.push_back({std::move(node), std::move(terms), {.is_transfer = true}});
     }
     if (transfer.image || contract.gives_image) {
       image = readers_of(contract.place, Purpose::Device, device);
@@ -145,18 +144,28 @@ void find_last_readers(std::vector<PlannedNode>& chain) {
 
 std::vector<PlannedNode> check_chain(std::vector<std::unique_ptr<Node>> nodes) {
   std::vector<PlannedNode> chain;
-  std::vector<std::filesystem::path> reads;
-  std::vector<std::filesystem::path> writes;
+  chain.reserve(nodes.size());
   for (auto& node : nodes) {
     Contract contract = node->contract();
-    reads.insert(reads.end(), contract.reads.begin(), contract.reads.end());
-    writes.insert(writes.end(), contract.writes.begin(), contract.writes.end());
     chain.push_back({std::move(node), std::move(contract), {}});
   }
   check_roles(chain);
   check_needs(chain);
-  check_paths(reads, writes);
   return chain;
+}
+
+std::unique_ptr<PathGuard> guard_paths(const std::vector<PlannedNode>& chain) {
+  std::vector<std::filesystem::path> inputs;
+  for (const PlannedNode& planned : chain) {
+    inputs.insert(inputs.end(), planned.contract.reads.begin(), planned.contract.reads.end());
+  }
+  auto guard = std::make_unique<PathGuard>(inputs);
+  for (const PlannedNode& planned : chain) {
+    for (const std::filesystem::path& output : planned.contract.writes) {
+      guard->claim(output);
+    }
+  }
+  return guard;
 }
 
 std::vector<PlannedNode> plan_chain(std::vector<PlannedNode> chain, const DeviceContext& device) {

@@ -31,8 +31,8 @@ void Run::stop() {
   pipeline_->stop();
 }
 
-Report Run::report() const {
-  return pipeline_->report();
+Stats Run::stats() const {
+  return pipeline_->stats();
 }
 
 }  // namespace zerohop

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/object_list.hpp"
 #include "core/sample_internals.hpp"
 
 namespace zerohop {
@@ -83,13 +84,11 @@ void Stage::run() noexcept {
 }
 
 void Stage::produce() {
-  while (!open_streams_.empty()) {
+  while (!finished_ || !outbox_.empty()) {
     in_flight_.begin();
-    begin_own_step();
-    if (input_closed_) {
-      while (!open_streams_.empty()) {
-        end_stream(open_streams_.front());
-      }
+    begin_work(config_.batch_size);
+    if (input_closed_ || finished_) {
+      finish();
     } else {
       node_->process({}, *this);
     }
@@ -135,8 +134,32 @@ void Stage::take_batch() {
       awaited = message.fence.get();
       queue_->wait(*awaited);
     }
+    check_input(message.sample);
     in_flight_.hold_input(message.sample);
     batch_.push_back(std::move(message.sample));
+  }
+}
+
+// The plan rests on earlier nodes' contracts. A broken one must not reach a kernel.
+void Stage::check_input(const Sample& sample) const {
+  if (contract_.place != Place::Device) {
+    return;
+  }
+  const bool reads_objects = contract_.needs_objects != Need::No;
+  const Buffer& objects = SampleInternals::objects(sample);
+  if (reads_objects && objects.size() > ObjectList::bytes_for(facts_.max_objects)) {
+    throw Error("misconfig.sample",
+                fmt::format("a frame has {} objects, and its node promised at most {}",
+                            ObjectList::in(objects).capacity, facts_.max_objects),
+                "raise max_objects in that node's Contract");
+  }
+  const auto is_stranded = [](const Buffer& data) { return data && data.memory() == Memory::Host; };
+  if (queue_->device().is_asynchronous() && !facts_.is_transfer &&
+      ((reads_objects && is_stranded(objects)) ||
+       (contract_.needs_image != Need::No && is_stranded(sample.image().buffer())))) {
+    throw Error("misconfig.sample",
+                fmt::format("'{}' runs on the GPU, and was given host memory", contract_.name),
+                "give the node that set it Place::Host, and gives_image or gives_objects");
   }
 }
 
@@ -145,7 +168,7 @@ void Stage::process_batch() {
   if (!announce_changes()) {
     warm_up.reset();
   }
-  begin_own_step();
+  begin_work(batch_.size());
   node_->process(batch_, *this);
   batch_.clear();
 }
@@ -169,7 +192,10 @@ bool Stage::announce_changes() {
   return any;
 }
 
-void Stage::begin_own_step() {
+void Stage::begin_work(std::size_t frames) {
+  for (const auto& pool : result_pools_) {
+    pool->await(frames);
+  }
   if (own_step_) {
     in_flight_.mark(*own_step_);
   }
@@ -228,9 +254,24 @@ void Stage::end_stream(int stream) {
   }
 }
 
+void Stage::finish() {
+  require_source("finished");
+  for (const int stream : std::exchange(open_streams_, {})) {
+    outbox_.push_back({.ended_stream = stream});
+  }
+  finished_ = true;
+}
+
 int Stage::add_step(std::string name) {
   has_steps_ = true;
   return journal_.add_step(std::move(name));
+}
+
+BufferPool& Stage::add_result_pool(Purpose purpose) {
+  // A batch must be filled before any buffer returns; the rest let later stages work meanwhile.
+  const BufferPool::Count count{.least = batch_size(), .wanted = 4 * batch_size()};
+  return *result_pools_.emplace_back(
+      std::make_unique<BufferPool>(queue_->device(), purpose, count));
 }
 
 void Stage::require_source(const char* action) const {

@@ -31,6 +31,7 @@ class Stage final : public StageContext {
     Edge* input = nullptr;
     /// Null when nothing takes the results.
     Edge* output = nullptr;
+    PathGuard* paths = nullptr;
     int edge_capacity = 0;
     int batch_size = 1;
     std::chrono::nanoseconds batch_timeout{};
@@ -55,22 +56,26 @@ class Stage final : public StageContext {
   void emit(Sample sample) override;
   std::shared_ptr<const Stream> add_stream(Stream stream) override;
   void end_stream(int stream) override;
+  void finish() override;
   void warn(std::string message) override { journal_.warn(std::move(message)); }
   void defer_error(const Error& error) override { journal_.defer_error(error); }
 
   Queue& queue() const override { return *queue_; }
   Journal& journal() const override { return journal_; }
+  PathGuard& paths() const override { return *config_.paths; }
   const StageFacts& facts() const override { return facts_; }
   int add_step(std::string name) override;
+  BufferPool& add_result_pool(Purpose purpose) override;
   void begin_step(int step) override { in_flight_.mark(step); }
 
  private:
   void produce();
   void consume();
   void take_batch();
+  void check_input(const Sample& sample) const;
   void process_batch();
   bool announce_changes();
-  void begin_own_step();
+  void begin_work(std::size_t frames);
   void pass_on(int frames);
   void close_node();
   void require_source(const char* action) const;
@@ -80,6 +85,7 @@ class Stage final : public StageContext {
   Config config_;
   Journal& journal_;
   std::unique_ptr<Queue> queue_;
+  std::vector<std::unique_ptr<BufferPool>> result_pools_;
   std::unique_ptr<Node> node_;
   InFlight in_flight_;
 
@@ -93,6 +99,7 @@ class Stage final : public StageContext {
   /// By stream: the size of its latest sample, once it has started.
   std::vector<std::optional<Size>> sizes_;
   std::vector<int> open_streams_;
+  bool finished_ = false;
   std::atomic<bool> input_closed_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include "core/buffer_pool.hpp"
 #include "core/queue.hpp"
 #include "runtime/journal.hpp"
+#include "runtime/path_guard.hpp"
 #include "zerohop/node.hpp"
 
 namespace zerohop {
@@ -18,6 +19,8 @@ struct StageFacts {
   /// The node is the last to need the image, or the objects.
   bool releases_image = false;
   bool releases_objects = false;
+  /// The planner put the node in, to copy between the host and the device.
+  bool is_transfer = false;
 };
 
 /// What the library's own nodes get beyond NodeContext.
@@ -27,6 +30,7 @@ class StageContext : public NodeContext {
 
   virtual Queue& queue() const = 0;
   virtual Journal& journal() const = 0;
+  virtual PathGuard& paths() const = 0;
   virtual const StageFacts& facts() const = 0;
 
   /// Called in Node::open, to replace the node's one row in the report by rows of its own.
@@ -34,12 +38,9 @@ class StageContext : public NodeContext {
   /// Called in Node::process. The batch's time from here on belongs to `step`.
   virtual void begin_step(int step) = 0;
 
-  /// For a node that gives each sample a buffer. It must fill a whole batch before any returns;
-  /// the rest let later stages work meanwhile.
-  std::unique_ptr<BufferPool> make_result_pool(Purpose purpose) const {
-    const BufferPool::Count count{.least = batch_size(), .wanted = 4 * batch_size()};
-    return std::make_unique<BufferPool>(queue().device(), purpose, count);
-  }
+  /// For a node that gives each sample a buffer. The stage owns the pool, and waits until it can
+  /// serve a whole batch before it calls the node, so that the wait is not timed as work.
+  virtual BufferPool& add_result_pool(Purpose purpose) = 0;
 
  protected:
   ~StageContext() = default;

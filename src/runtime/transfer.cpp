@@ -31,8 +31,8 @@ class TransferNode final : public Node {
     queue_ = &stage.queue();
     max_objects_ = stage.facts().max_objects;
     const bool to_host = transfer_.to == Place::Host;
-    images_ = stage.make_result_pool(to_host ? Purpose::Staging : Purpose::Device);
-    objects_ = stage.make_result_pool(to_host ? Purpose::Staging : Purpose::Boundary);
+    images_ = &stage.add_result_pool(to_host ? Purpose::Staging : Purpose::Device);
+    objects_ = &stage.add_result_pool(to_host ? Purpose::Staging : Purpose::Boundary);
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
@@ -52,12 +52,6 @@ class TransferNode final : public Node {
  private:
   Buffer copy_objects(const Buffer& objects) {
     Buffer copy = objects_->acquire(ObjectList::bytes_for(max_objects_));
-    if (objects.size() > copy.size()) {
-      throw Error("misconfig.sample",
-                  fmt::format("a frame has {} objects, and its node promised at most {}",
-                              ObjectList::in(objects).capacity, max_objects_),
-                  "raise max_objects in the node's Contract");
-    }
     queue_->copy(objects, copy);
     return copy;
   }
@@ -65,8 +59,8 @@ class TransferNode final : public Node {
   Transfer transfer_;
   Queue* queue_ = nullptr;
   int max_objects_ = 0;
-  std::unique_ptr<BufferPool> images_;
-  std::unique_ptr<BufferPool> objects_;
+  BufferPool* images_ = nullptr;
+  BufferPool* objects_ = nullptr;
 };
 
 }  // namespace

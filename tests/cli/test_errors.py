@@ -23,6 +23,7 @@ def assert_error(result, status, code, *words):
         (["--nonsense"], "misconfig.usage", "--nonsense"),
         (["-o", "out.xyz"], "misconfig.usage", ".jsonl"),
         (["--backend", "magic"], "misconfig.usage", "onnxruntime"),
+        (["--report", "-"], "misconfig.usage", "standard output"),
         (["--size", "64x"], "misconfig.usage", "640x384"),
         (["--conf", "high"], "misconfig.usage", "--conf"),
         (["--conf", "1.5"], "misconfig.option", "0 to 1"),
@@ -48,6 +49,7 @@ def test_unusable_inputs_each_have_their_code(cpu, square_finder, tmp_path):
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "bare").mkdir()
     (tmp_path / "text.mp4").write_text("not a video\n" * 100)
+    (tmp_path / "notes.txt").write_text("not a video\n" * 10000)
     kept = tmp_path / "kept.jsonl"
     kept.write_text("earlier results")
 
@@ -55,6 +57,7 @@ def test_unusable_inputs_each_have_their_code(cpu, square_finder, tmp_path):
         ("gone.mp4", "io.not_found"),
         ("empty.mp4", "io.empty"),
         ("bare", "io.empty"),
+        ("notes.txt", "codec.unrecognised"),
         ("text.mp4", "codec.unrecognised"),
     ]:
         assert_error(cpu.attempt(tmp_path / name, *square_finder, "-o", kept), 1, code, name)
@@ -109,7 +112,12 @@ def test_nothing_falls_back_in_silence(cpu, clip, square_finder):
 def test_no_output_overwrites_an_input(cpu, clip, still, square_finder, tmp_path):
     video = shutil.copy(clip, tmp_path / "out-squares.mp4")
     image = shutil.copy(still, tmp_path / "photo.jpg")
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/photo.jpg").symlink_to(image)
     for arguments in [
+        [tmp_path / "links", "-o", f"{tmp_path}/"],
+        [tmp_path, "--report", image],
+        [clip, still, "-o", tmp_path / "y.mp4", "--report", tmp_path / "y-squares-0.mp4"],
         [video, "-o", video],
         [video, "--report", video],
         [video, clip, "-o", tmp_path / "out.mp4"],

@@ -79,10 +79,26 @@ def test_a_folder_is_read_in_natural_order_past_what_is_no_image(cpu, still, tmp
     names = ["frame2.JPG", "frame10.jpg", "x %d: 'é\".jpg", os.fsdecode(b"z\xff.jpg")]
     for name in [*names, "._frame1.jpg"]:
         shutil.copy(still, tmp_path / name)
-    (tmp_path / "Thumbs.db").write_text("no image")
+    (tmp_path / "Thumbs.db").write_text("BMW is no image")
 
     sources = [frame["source"] for frame in cpu.copy(tmp_path)]
     assert sources == [f"{tmp_path}/{name}" for name in [*names[:3], "z\ufffd.jpg"]]
+
+
+def test_many_single_images_keep_their_order(zerohop, clip, still, tmp_path):
+    images = [shutil.copy(still, tmp_path / f"{number}.jpg") for number in range(40)]
+    images[3].write_bytes(still.read_bytes()[:40])
+    options = ["--backend", "passthrough", "--batch", "4", "--max-frames", "2", "-o", "-"]
+    frames = program.read_lines(zerohop.attempt(*images, clip, *options).stdout)
+    assert [frame["stream"] for frame in frames] == [0, 1, 2, *range(4, 41), 40]
+
+
+def test_no_two_images_share_an_output(cpu, still, tmp_path):
+    for name in "a.png", "a.png.jpg", "b.jpg":
+        shutil.copy(still, tmp_path / name)
+    cpu.copy(tmp_path, "-o", f"{tmp_path}/out/")
+    names = sorted(path.name for path in (tmp_path / "out").iterdir())
+    assert names == ["a.png.jpg", "a.png.jpg.jpg", "b.jpg"]
 
 
 def test_a_change_of_size_keeps_the_videos_first_size(zerohop, tmp_path):

@@ -64,9 +64,7 @@ TEST(Labels, CocosSparseIdsLeadToItsNames) {
 TEST(MotText, GivesTheSameRowsHoweverItWasSaved) {
   const Object object{{10.5F, 20, 40.5F, 60}, 0.75F};
   for (const char* text :
-       {"2,-1,10.5,20,30,40,0.75",
-        "\xEF\xBB\xBF"
-        "2,-1,10.5,20,30,40,0.75,-1,-1,-1\r\n\r\n",
+       {"2,-1,10.5,20,30,40,0.75", "\uFEFF2,-1,10.5,20,30,40,0.75,-1,-1,-1\r\n\r\n",
         "My run\n\nframe,id,x,y,w,h,score\n2,,10.5,20,30,40,.75\n,,,,,,\n",
         "2;-1;10,5;20;30;40;0,75\r", "2\t-1\t10.5\t20\t30\t40\t7.5e-1\n",
         "# note\n  2.0  -1 10.5 20 30 40 0.75 \n", R"("2", "-1", "10.5", 20, +30, 40, 0.75)"}) {
@@ -118,11 +116,11 @@ TEST(JpegMarkers, TellHowFarACutFileGoes) {
 TEST(Timeline, StartsAtZeroAndOnlyRises) {
   Timeline timeline({.fps = 10, .ticks_per_second = 1000});
   std::vector<double> times;
-  for (const std::optional<std::int64_t> ticks :
-       std::vector<std::optional<std::int64_t>>{9000, 9250, 9250, 9400, std::nullopt, 0, 100}) {
+  for (const std::optional<std::int64_t>& ticks : std::vector<std::optional<std::int64_t>>{
+           9000, 9250, 9250, 9300, 9400, std::nullopt, 0, 100}) {
     times.push_back(timeline.next(ticks));
   }
-  EXPECT_THAT(times, ElementsAre(0, 0.25, 0.251, 0.4, 0.5, 0.6, 0.7));
+  EXPECT_THAT(times, ElementsAre(0, 0.25, 0.35, 0.351, 0.4, 0.5, 0.6, 0.7));
 }
 
 TEST(StreamNames, NeverClash) {

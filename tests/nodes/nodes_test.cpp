@@ -104,6 +104,20 @@ TEST_P(Nodes, WrittenVideoAndImagesReadBackFrameForFrame) {
   EXPECT_DOUBLE_EQ(read_back(folder / "out.mp4").back().time(), 2.3);
 }
 
+TEST_P(Nodes, NoiseAtTheHighestQualityIsWrittenWhole) {
+  const Image noise = noise_image(Layout::Gray, kSize, 1);
+  FrameSource source = walkers({1});
+  source.fill = [&](Sample& sample) { sample.set_image(noise); };
+  finish(Graph().add(source).add(nodes::WriteImages{folder / "frames", 100}));
+
+  const Image result = read_back(folder / "frames").at(0).image();
+  const int last_x = kSize.width - 1;
+  const int last_y = kSize.height - 1;
+  EXPECT_GT(std::filesystem::file_size(folder / "frames/000000.jpg"), noise.buffer().size() + 4096);
+  EXPECT_NEAR(result.view().channels[0].at(last_x, last_y),
+              noise.view().channels[0].at(last_x, last_y), 3);
+}
+
 TEST_P(Nodes, AStoppedRunLeavesAVideoThatPlays) {
   auto run = build_on(shared_device(),
                       Graph()
@@ -126,7 +140,7 @@ TEST_P(Nodes, TheTrackerWarnsWhenItIsFull) {
                                     .add(nodes::Track{{.max_tracks = 2}})
                                     .add(nodes::Output()));
   EXPECT_EQ(pull_all(run).at(0).objects().size(), 2);
-  EXPECT_THAT(run.report().warnings, ::testing::ElementsAre(::testing::HasSubstr("2 tracks")));
+  EXPECT_THAT(run.stats().warnings, ::testing::ElementsAre(::testing::HasSubstr("2 tracks")));
 }
 
 TEST_P(Nodes, ABrokenContractIsAnErrorAndNoCrash) {
@@ -135,6 +149,26 @@ TEST_P(Nodes, ABrokenContractIsAnErrorAndNoCrash) {
   liar.gives_objects = true;
   EXPECT_THAT([&] { finish(Graph().add(liar).add(nodes::Track())); },
               fails_with("misconfig.sample", "objects"));
+
+  liar.fill = [](Sample& sample) { sample.set_objects(std::vector<Object>(2000)); };
+  EXPECT_THAT([&] { finish(Graph().add(liar).add(nodes::Track())); },
+              fails_with("misconfig.sample", "at most 1024"));
+}
+
+TEST_P(Nodes, AFilterBeforeTheTrackerLeavesWeakObjectsWeak) {
+  std::ofstream(folder / "det.txt") << "1,-1,0,0,9,9,0.9\n1,-1,20,0,9,9,0.15\n";
+  const Step filter({.needs_objects = Need::Yes, .gives_objects = true, .weakest_score = 0.1F},
+                    [](Sample& sample, NodeContext& /*context*/) {
+                      EXPECT_EQ(sample.objects().size(), 2);
+                      sample.set_objects(sample.objects());
+                    });
+  const std::vector<Sample> results =
+      results_of(Graph()
+                     .add(nodes::DetectionInput{folder / "det.txt", kSize, 10})
+                     .add(filter)
+                     .add(nodes::Track())
+                     .add(nodes::Output()));
+  EXPECT_EQ(results.at(0).objects().size(), 1);
 }
 
 ZEROHOP_TEST_ON_EVERY_DEVICE(Nodes);

@@ -27,7 +27,7 @@ class AddOne final : public Node {
   }
 
   void open(NodeContext& context) override {
-    pool_ = StageContext::of(context).make_result_pool(Purpose::Device);
+    pool_ = &StageContext::of(context).add_result_pool(Purpose::Device);
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
@@ -49,7 +49,7 @@ class AddOne final : public Node {
 
  private:
   Place place_;
-  std::shared_ptr<BufferPool> pool_;
+  BufferPool* pool_ = nullptr;
 };
 
 struct Trial {
@@ -111,7 +111,7 @@ TEST(Ordering, EveryFrameArrivesOnceInOrderWithTheRightValue) {
       ++seen[sample.stream()];
     }
     EXPECT_EQ(seen, trial.lengths);
-    const HotAllocations hot = run.report().hot_allocations;
+    const HotAllocations hot = run.stats().hot_allocations;
     EXPECT_EQ(hot.device + hot.pinned + hot.host, 0);
   }
 }

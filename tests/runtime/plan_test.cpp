@@ -103,6 +103,16 @@ TEST(Plan, TellsEachNodeWhatItsNeighboursMean) {
   EXPECT_FALSE(chain[3].facts.releases_objects);
 }
 
+TEST(Plan, HostMemoryThatWasNotDeclaredNeverReachesTheDevice) {
+  FrameSource source({1});
+  source.gives_objects = true;
+  const Contract on_device{.name = "kernel", .place = Place::Device, .needs_objects = Need::Yes};
+  const Step sneak({}, [](Sample& sample, NodeContext&) { sample.set_objects({}); });
+  auto run = build_on(open_late_device(0),
+                      Graph().add(source).add(Step(on_device)).add(sneak).add(Step(on_device)));
+  EXPECT_THAT([&] { run.wait(); }, fails_with("misconfig.sample", "'kernel' runs on the GPU"));
+}
+
 TEST(Plan, PullingNeedsAnOutputNode) {
   auto run = Graph().add(FrameSource({1})).add(Step({})).build(kOnCpu);
   EXPECT_THAT([&] { run.pull(); }, fails_with("misconfig.graph", "Output"));

@@ -54,7 +54,7 @@ TEST(Run, TellsANodeWhenAStreamStartsChangesAndEnds) {
 
   EXPECT_THAT(log, ElementsAre("open", "start 0", "frame 0", "frame 1", "change 0", "frame 2",
                                "end 0", "close"));
-  EXPECT_EQ(run.report().warm_ups, 2);
+  EXPECT_EQ(run.stats().warm_ups, 2);
 }
 
 TEST(Run, AGraphBuildsAgainFromTheStart) {
@@ -101,7 +101,7 @@ TEST(Run, ClosingTheInputLosesNoFrameThatWasRead) {
   run.close_input();
   const auto delivered = 1 + std::ssize(pull_all(run));
   EXPECT_EQ(delivered, made);
-  EXPECT_EQ(run.report().frames, made);
+  EXPECT_EQ(run.stats().frames, made);
 }
 
 TEST(Run, StoppingWakesAWaiterAndClosesTheNodes) {
@@ -148,8 +148,8 @@ TEST(Run, GoesOnAfterADeferredErrorAndThrowsItAtTheEnd) {
   auto run = Graph().add(FrameSource({20})).add(grumbler).build(kOnCpu);
 
   EXPECT_THAT([&] { run.wait(); }, fails_with("codec.damaged"));
-  EXPECT_EQ(run.report().frames, 20);
-  EXPECT_THAT(run.report().warnings, ElementsAre("take care"));
+  EXPECT_EQ(run.stats().frames, 20);
+  EXPECT_THAT(run.stats().warnings, ElementsAre("take care"));
 }
 
 std::int64_t batches_of_twelve_frames(std::chrono::microseconds timeout, int most) {
@@ -160,7 +160,7 @@ std::int64_t batches_of_twelve_frames(std::chrono::microseconds timeout, int mos
                  .add(Step({.prefers_full_batches = true}))
                  .build({.device = Device::cpu(), .batch = most, .batch_timeout = timeout});
   run.wait();
-  return run.report().stages.back().batches;
+  return run.stats().stages.back().batches;
 }
 
 TEST(Run, ABatchLeavesWhenFullOrWhenNoSourceCanAddMore) {
@@ -182,7 +182,7 @@ TEST(Run, ABatchLeavesWhenItsDeadlinePasses) {
   });
   auto run = Graph().add(source).add(network).build(kOnCpu);
   run.wait();
-  EXPECT_EQ(run.report().stages.back().batches, 2);
+  EXPECT_EQ(run.stats().stages.back().batches, 2);
 }
 
 TEST(Latency, PercentilesAreWithinTwoPercent) {

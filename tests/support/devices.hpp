@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,8 @@ class DeviceTest : public ::testing::TestWithParam<std::string> {
   template <class T>
   std::vector<T> download(const Buffer& buffer) const {
     const Buffer host = to_host(buffer);
-    return {host.as<T>(), host.as<T>() + host.size() / sizeof(T)};
+    const std::span<const T> values(host.as<T>(), host.size() / sizeof(T));
+    return {values.begin(), values.end()};
   }
 
  private:

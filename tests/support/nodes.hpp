@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <utility>
@@ -53,6 +54,10 @@ class FrameSource final : public Node {
         fill(sample);
         context.emit(std::move(sample));
       }
+    }
+    if (std::ranges::none_of(lengths,
+                             [&](auto length) { return length == kEndless || frame_ < length; })) {
+      context.finish();
     }
     ++frame_;
   }

@@ -1,6 +1,5 @@
 #include "core/cuda/cuda_support.hpp"
 #include "core/implementations.hpp"
-#include "core/invariant.hpp"
 #include "media/cuda/nvjpeg_support.hpp"
 #include "media/jpeg_encoder.hpp"
 
@@ -21,14 +20,11 @@ class NvjpegEncoder final : public JpegEncoder {
 
   const char* name() const override { return "nvjpeg"; }
 
+  // nvJPEG's own bound is several times the raw image, and pinned memory is slow to get. Only
+  // noise at the highest qualities needs more than a byte a pixel.
   void reserve(Size size) override {
-    std::size_t largest = 0;
-    check(nvjpegEncodeGetBufferSize(library_.get(), settings_.get(), size.width, size.height,
-                                    &largest),
-          "size a buffer");
-    if (largest > file_.size()) {
-      file_ = queue_.device().allocate(largest, Purpose::Staging);
-    }
+    constexpr std::size_t kHeaders = 4096;
+    make_room(kHeaders + static_cast<std::size_t>(size.width) * size.height);
   }
 
   std::string_view encode(const ImageView& image) override {
@@ -44,7 +40,9 @@ class NvjpegEncoder final : public JpegEncoder {
 
     std::size_t length = 0;
     retrieve(nullptr, length);
-    ensure(length <= file_.size(), "a JPEG file is larger than nvJPEG's own bound");
+    if (length > file_.size()) {
+      make_room(2 * length);
+    }
     retrieve(file_.as<unsigned char>(), length);
     queue_.synchronize();
     queue_.device().counters().bytes_to_host += length;
@@ -52,6 +50,12 @@ class NvjpegEncoder final : public JpegEncoder {
   }
 
  private:
+  void make_room(std::size_t bytes) {
+    if (bytes > file_.size()) {
+      file_ = queue_.device().allocate(bytes, Purpose::Staging);
+    }
+  }
+
   /// Without a destination it gives the length alone.
   void retrieve(unsigned char* destination, std::size_t& length) const {
     check(

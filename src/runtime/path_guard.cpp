@@ -1,9 +1,10 @@
-#include "runtime/check_paths.hpp"
+#include "runtime/path_guard.hpp"
 
 #include <cerrno>
 #include <system_error>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/files.hpp"
@@ -21,11 +22,6 @@ fs::path resolved(const fs::path& path) {
     return path;
   }
   return full.has_filename() ? full : full.parent_path();
-}
-
-bool is_same(const fs::path& first, const fs::path& second) {
-  std::error_code ignored;
-  return resolved(first) == resolved(second) || fs::equivalent(first, second, ignored);
 }
 
 void require_writable(const fs::path& path) {
@@ -46,26 +42,34 @@ void require_writable(const fs::path& path) {
 
 }  // namespace
 
-void check_paths(std::span<const fs::path> reads, std::span<const fs::path> writes) {
-  for (const fs::path& input : reads) {
+PathGuard::PathGuard(std::span<const fs::path> inputs) {
+  for (const fs::path& input : inputs) {
     require_readable(input);
+    if (struct stat status{}; stat(input.c_str(), &status) == 0) {
+      inputs_.emplace(status.st_dev, status.st_ino);
+    }
   }
-  for (std::size_t index = 0; index < writes.size(); ++index) {
-    const fs::path& output = writes[index];
-    for (const fs::path& input : reads) {
-      if (is_same(output, input)) {
-        throw Error("io.would_overwrite",
-                    fmt::format("the output {} is the input {}", quoted(output), quoted(input)),
-                    "choose another output");
-      }
-    }
-    for (const fs::path& earlier : writes.first(index)) {
-      if (is_same(output, earlier)) {
-        throw Error("io.would_overwrite", fmt::format("two outputs write {}", quoted(output)),
-                    "give each its own name");
-      }
-    }
-    require_writable(output);
+}
+
+void PathGuard::claim(const fs::path& output) {
+  refuse_input(output.c_str());
+  require_writable(output);
+  const std::scoped_lock lock(mutex_);
+  if (!outputs_.insert(resolved(output)).second) {
+    throw Error("io.would_overwrite", fmt::format("two outputs write {}", quoted(output)),
+                "give each its own name");
+  }
+}
+
+bool PathGuard::is_input(const char* path) const {
+  struct stat status{};
+  return stat(path, &status) == 0 && inputs_.contains({status.st_dev, status.st_ino});
+}
+
+void PathGuard::refuse_input(const char* path) const {
+  if (is_input(path)) {
+    throw Error("io.would_overwrite", fmt::format("the output {} is also an input", quoted(path)),
+                "choose another output");
   }
 }
 

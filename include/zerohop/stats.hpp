@@ -9,7 +9,7 @@
 
 namespace zerohop {
 
-struct StageReport {
+struct StageStats {
   std::string name;
   std::int64_t batches = 0;
   std::int64_t frames = 0;
@@ -40,7 +40,7 @@ struct HotAllocations {
 };
 
 /// What a run has done so far.
-struct Report {
+struct Stats {
   Device device;
   std::vector<Choice> choices;
 
@@ -52,7 +52,7 @@ struct Report {
   double startup_seconds = 0;
   double run_seconds = 0;
   Latency latency;
-  std::vector<StageReport> stages;
+  std::vector<StageStats> stages;
 
   std::uint64_t bytes_to_device = 0;
   std::uint64_t bytes_to_host = 0;
@@ -60,6 +60,8 @@ struct Report {
   /// How often a stream started or changed its size.
   std::int64_t warm_ups = 0;
 
+  /// The files and folders that the built-in writers have opened.
+  std::vector<std::string> outputs;
   std::vector<std::string> warnings;
   /// What stopped the run, if anything did, and then the errors that it went on after.
   std::vector<Error> errors;
