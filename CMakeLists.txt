@@ -21,6 +21,7 @@ add_subdirectory(src/nodes)
 add_subdirectory(cli)
 add_subdirectory(examples)
 add_subdirectory(bench)
+include(cmake/Install.cmake)
 
 if(ZEROHOP_TESTS)
   enable_testing()

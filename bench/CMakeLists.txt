@@ -6,3 +6,6 @@ target_link_libraries(network_rate PRIVATE zerohop zerohop_internals CLI11::CLI1
 if(ZEROHOP_CUDA)
   add_dependencies(network_rate zerohop_cuda)
 endif()
+
+add_executable(runtime_overhead runtime_overhead.cpp)
+target_link_libraries(runtime_overhead PRIVATE zerohop fmt::fmt)

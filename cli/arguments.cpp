@@ -129,6 +129,9 @@ void add_run_command(CLI::App& app, Job& job) {
       ->option_text("N");
   command.add_option("--max-frames", arguments.max_frames, "Stop each input after so many frames")
       ->option_text("N");
+  command
+      .add_option("--max-fps", arguments.max_fps, "Skip frames to bring each input to this rate")
+      ->option_text("N");
   add_shared_options(command, job);
 
   command.callback([state, &job] {

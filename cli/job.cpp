@@ -65,6 +65,9 @@ void add_run_nodes(Job& job, const RunArguments& arguments) {
   input.decode = arguments.decode;
   input.max_frames = arguments.max_frames;
   job.graph.add(input);
+  if (arguments.max_fps) {
+    job.graph.add(nodes::VideoRate{*arguments.max_fps});
+  }
 
   if (!arguments.passthrough) {
     if (arguments.model.empty()) {

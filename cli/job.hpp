@@ -26,6 +26,7 @@ struct RunArguments {
   bool passthrough = false;
   DecodeMode decode = DecodeMode::Auto;
   std::optional<std::int64_t> max_frames;
+  std::optional<double> max_fps;
   bool track = false;
 };
 

@@ -53,6 +53,7 @@ Json to_json(const Summary& summary) {
   return {{"zerohop", version()},
           {"device", to_string(stats.device)},
           {"frames", stats.frames},
+          {"dropped_frames", stats.dropped_frames},
           {"objects", summary.objects},
           {"interrupted", summary.interrupted},
           {"startup_seconds", stats.startup_seconds},

@@ -55,16 +55,16 @@ void clear_status() {
 }
 
 std::string progress_of(const Stats& stats) {
-  const auto frames = static_cast<double>(stats.frames);
+  const auto frames = static_cast<double>(stats.frames + stats.dropped_frames);
   const double fps = frames / std::max(stats.run_seconds, 1e-3);
   if (stats.expected_frames == 0 || stats.frames == 0) {
-    return fmt::format("{} frames  {:.1f} fps  {}", stats.frames, fps, as_clock(stats.run_seconds));
+    return fmt::format("{:.0f} frames  {:.1f} fps  {}", frames, fps, as_clock(stats.run_seconds));
   }
   // The expected count is the container's word, and can be short.
-  const auto total = static_cast<double>(std::max(stats.expected_frames, stats.frames));
+  const auto total = std::max(static_cast<double>(stats.expected_frames), frames);
   const std::string bar = std::string(static_cast<int>(frames / total * kBarWidth), '=') + ">";
-  return fmt::format("[{:<{}.{}}] {:3.0f}%  {}/{} frames  {:.1f} fps  {} left", bar, kBarWidth,
-                     kBarWidth, 100 * frames / total, stats.frames, total, fps,
+  return fmt::format("[{:<{}.{}}] {:3.0f}%  {:.0f}/{:.0f} frames  {:.1f} fps  {} left", bar,
+                     kBarWidth, kBarWidth, 100 * frames / total, frames, total, fps,
                      as_clock((total - frames) / fps));
 }
 

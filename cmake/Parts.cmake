@@ -3,7 +3,8 @@
 
 add_library(zerohop SHARED)
 add_library(zerohop::zerohop ALIAS zerohop)
-target_include_directories(zerohop PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(zerohop PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:include>)
 target_compile_features(zerohop PUBLIC cxx_std_20)
 target_link_options(zerohop PRIVATE LINKER:--no-undefined LINKER:--as-needed)
 

@@ -33,3 +33,7 @@ add_subdirectory(kernels)
 add_subdirectory(nodes)
 add_subdirectory(runtime)
 add_subdirectory(track)
+
+add_test(NAME install
+  COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSOURCE=${PROJECT_SOURCE_DIR}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/project/install_test.cmake)

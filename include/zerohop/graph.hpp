@@ -3,6 +3,7 @@
 #include <concepts>
 #include <functional>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -33,6 +34,29 @@ class Graph {
     return append([kept = std::move(node)] { return std::make_unique<UserNode>(kept); });
   }
 
+  /// A node that calls `function(sample)` or `function(sample, context)` on each sample, and passes
+  /// it on unless that returns false. Each run gets a copy of `function`.
+  template <std::copy_constructible Function>
+  Graph& add(Contract contract, Function function) {
+    return append(
+        std::move(contract),
+        [kept = std::move(function)](Sample& sample, NodeContext& context) mutable -> bool {
+          const auto call = [&] {
+            if constexpr (std::invocable<Function&, Sample&, NodeContext&>) {
+              return kept(sample, context);
+            } else {
+              return kept(sample);
+            }
+          };
+          if constexpr (std::is_void_v<decltype(call())>) {
+            call();
+            return true;
+          } else {
+            return call();
+          }
+        });
+  }
+
   Graph& add(const Graph& fragment);
 
   /// Checks the graph, opens its nodes and starts them.
@@ -43,6 +67,7 @@ class Graph {
   using NodeFactory = std::function<std::unique_ptr<Node>()>;
 
   Graph& append(NodeFactory factory);
+  Graph& append(Contract contract, std::function<bool(Sample&, NodeContext&)> keep);
 
   std::vector<NodeFactory> factories_;
 };

@@ -30,6 +30,17 @@ class VideoInput {
   std::vector<std::filesystem::path> sources_;
 };
 
+/// Takes the images that are given to Run::push.
+struct Input {
+  int streams = 1;
+  /// Spaces frames that are pushed without a time.
+  double fps = 25;
+  /// Frames may change their size up to this.
+  Size max_size{16384, 16384};
+
+  std::unique_ptr<Node> make() const;
+};
+
 /// Reads detections from MOTChallenge text, as one stream with objects and no images.
 struct DetectionInput {
   std::filesystem::path path;
@@ -37,6 +48,13 @@ struct DetectionInput {
   double fps = 0;
   /// Detections that score less reach only a tracker, and start no track.
   float confidence = 0.25F;
+
+  std::unique_ptr<Node> make() const;
+};
+
+/// Drops frames, by their times, to bring each stream down to a rate. It never repeats one.
+struct VideoRate {
+  double max_fps = 0;
 
   std::unique_ptr<Node> make() const;
 };

@@ -46,6 +46,8 @@ struct Stats {
 
   /// Frames that have left the last node.
   std::int64_t frames = 0;
+  /// Frames that an overflow policy or a VideoRate node left out.
+  std::int64_t dropped_frames = 0;
   /// 0 when any stream's length is unknown.
   std::int64_t expected_frames = 0;
   /// The time that Graph::build took, and the time since.

@@ -29,6 +29,10 @@ class BoundedQueue {
   /// Moves the items in. False means that the queue was cancelled, and some were not taken.
   bool push(std::span<T> items) {
     std::unique_lock lock(mutex_);
+    // Also with nothing to push, so that an idle producer learns of it.
+    if (closed_) {
+      return false;
+    }
     for (T& item : items) {
       if (items_.full()) {
         arrived_.notify_all();

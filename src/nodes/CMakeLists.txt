@@ -9,6 +9,7 @@ zerohop_part(nodes
     stream_paths.cpp
     track.cpp
     video_input.cpp
+    video_rate.cpp
     write_images.cpp
     write_results.cpp
     write_video.cpp)

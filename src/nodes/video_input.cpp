@@ -16,8 +16,6 @@ namespace zerohop::nodes {
 namespace {
 
 constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
-// How soon the node notices that the run is closing while a decoder is slow.
-constexpr auto kPatience = std::chrono::milliseconds(50);
 
 /// Takes a frame from each stream in turn. That order is what makes whole runs repeatable.
 class VideoInputNode final : public Node {
@@ -81,7 +79,7 @@ class VideoInputNode final : public Node {
     while (emitted < context.batch_size() && !turns_.empty()) {
       turn_ %= turns_.size();
       Input& input = *turns_[turn_];
-      const auto timeout = emitted == 0 ? kPatience : std::chrono::milliseconds(0);
+      const auto timeout = emitted == 0 ? kSourcePatience : std::chrono::milliseconds(0);
       const bool more = input.thread->frames().pop(next_, 1, {.timeout = timeout});
       if (more && next_.empty()) {
         break;

@@ -2,6 +2,8 @@ zerohop_part(runtime
   SOURCES
     graph.cpp
     in_flight.cpp
+    inlet.cpp
+    input_node.cpp
     journal.cpp
     latency_histogram.cpp
     path_guard.cpp

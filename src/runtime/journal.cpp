@@ -42,6 +42,11 @@ void Journal::add_finished(std::span<const std::chrono::steady_clock::time_point
   stats_.frames += std::ssize(entered_at);
 }
 
+void Journal::add_dropped(int frames) {
+  const std::scoped_lock lock(mutex_);
+  stats_.dropped_frames += frames;
+}
+
 void Journal::add_warm_up() {
   const std::scoped_lock lock(mutex_);
   ++stats_.warm_ups;

@@ -25,6 +25,7 @@ class Journal {
   void add_work(int step, double seconds, int frames);
   /// For frames that have left the last node.
   void add_finished(std::span<const std::chrono::steady_clock::time_point> entered_at);
+  void add_dropped(int frames);
   void add_warm_up();
 
   /// A choice that is already there is not repeated.

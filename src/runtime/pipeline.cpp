@@ -27,6 +27,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr int kLargestBatch = 256;
+constexpr int kDeepestQueue = 4096;
 constexpr int kGpuBatch = 16;
 
 // On the CPU a batch's frames run side by side; two for each core even out their finishing times.
@@ -59,6 +60,7 @@ Pipeline::Pipeline(const Graph& graph, const RunOptions& options,
                    const std::function<OpenedDevice()>& open_device)
     : host_(open_cpu()) {
   require_within("the batch size", options.batch.value_or(1), 1, kLargestBatch);
+  require_within("the queue depth", options.queue_depth, 1, kDeepestQueue);
   std::vector<PlannedNode> chain = check_chain(GraphInternals::make_nodes(graph));
   paths_ = guard_paths(chain);
 
@@ -82,7 +84,7 @@ void Pipeline::make_stages(std::vector<PlannedNode> chain, const RunOptions& opt
   Stage::Config config{.paths = paths_.get()};
   config.batch_size = options.batch.value_or(default_batch(*device_));
   config.edge_capacity = 2 * config.batch_size;
-  config.batch_timeout = options.batch_timeout;
+  config.options = options;
 
   for (PlannedNode& planned : chain) {
     config.is_last = &planned == &chain.back();
@@ -129,6 +131,19 @@ bool Pipeline::wait_for_stages(Run::Timeout timeout) {
   }
   ended_.wait(lock, all_ended);
   return true;
+}
+
+PushStatus Pipeline::push(Image image, const PushOptions& options, bool may_wait) {
+  Inlet* const inlet = stages_.front()->inlet();
+  if (inlet == nullptr) {
+    throw Error("misconfig.graph", "a frame was pushed to a graph that has no Input node",
+                "begin the graph with nodes::Input");
+  }
+  const PushStatus status = inlet->push(std::move(image), options, may_wait);
+  if (status == PushStatus::Closed) {
+    journal_.throw_if_failed();
+  }
+  return status;
 }
 
 Pulled Pipeline::pull(Run::Timeout timeout) {

@@ -24,6 +24,7 @@ class Pipeline {
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
+  PushStatus push(Image image, const PushOptions& options, bool may_wait);
   Pulled pull(Run::Timeout timeout);
   bool wait(Run::Timeout timeout);
   void close_input();

@@ -11,6 +11,14 @@ Run::Run(Run&&) noexcept = default;
 Run& Run::operator=(Run&&) noexcept = default;
 Run::~Run() = default;
 
+PushStatus Run::push(Image image, const PushOptions& options) {
+  return pipeline_->push(std::move(image), options, /*may_wait=*/true);
+}
+
+PushStatus Run::try_push(Image image, const PushOptions& options) {
+  return pipeline_->push(std::move(image), options, /*may_wait=*/false);
+}
+
 Pulled Run::pull(Timeout timeout) {
   return pipeline_->pull(timeout);
 }

@@ -71,6 +71,9 @@ void Stage::run() noexcept {
   if (config_.input != nullptr) {
     config_.input->cancel();
   }
+  if (inlet_) {
+    inlet_->close();
+  }
   if (healthy) {
     survives([this] { close_node(); });
   }
@@ -80,6 +83,14 @@ void Stage::run() noexcept {
   outbox_.clear();
   if (config_.output != nullptr) {
     config_.output->close();
+  }
+}
+
+void Stage::close_input() {
+  if (inlet_) {
+    inlet_->close();
+  } else {
+    input_closed_ = true;
   }
 }
 
@@ -98,7 +109,7 @@ void Stage::produce() {
 }
 
 void Stage::consume() {
-  const Edge::Wait wait{.linger = contract_.prefers_full_batches ? config_.batch_timeout
+  const Edge::Wait wait{.linger = contract_.prefers_full_batches ? config_.options.batch_timeout
                                                                  : std::chrono::nanoseconds()};
   while (true) {
     // Waiting for room first gives the batch that much longer to fill.
@@ -265,6 +276,11 @@ void Stage::finish() {
 int Stage::add_step(std::string name) {
   has_steps_ = true;
   return journal_.add_step(std::move(name));
+}
+
+Inlet& Stage::add_inlet(Size max_size) {
+  inlet_ = std::make_unique<Inlet>(streams(), max_size, config_.options, journal_);
+  return *inlet_;
 }
 
 BufferPool& Stage::add_result_pool(Purpose purpose) {

@@ -34,7 +34,7 @@ class Stage final : public StageContext {
     PathGuard* paths = nullptr;
     int edge_capacity = 0;
     int batch_size = 1;
-    std::chrono::nanoseconds batch_timeout{};
+    RunOptions options;
     bool is_last = false;
   };
 
@@ -46,8 +46,10 @@ class Stage final : public StageContext {
   void open();
   /// The stage's thread. It returns when the input ends or the run is cut short.
   void run() noexcept;
-  /// Tells a source to end its streams.
-  void close_input() { input_closed_ = true; }
+  /// Tells a source to end its streams, after the frames that were pushed to it.
+  void close_input();
+  /// Null unless frames are pushed to this stage.
+  Inlet* inlet() const { return inlet_.get(); }
 
   Device device() const override { return queue_->device().device(); }
   void* cuda_stream() const override { return queue_->native_handle(); }
@@ -66,6 +68,7 @@ class Stage final : public StageContext {
   const StageFacts& facts() const override { return facts_; }
   int add_step(std::string name) override;
   BufferPool& add_result_pool(Purpose purpose) override;
+  Inlet& add_inlet(Size max_size) override;
   void begin_step(int step) override { in_flight_.mark(step); }
 
  private:
@@ -86,6 +89,7 @@ class Stage final : public StageContext {
   Journal& journal_;
   std::unique_ptr<Queue> queue_;
   std::vector<std::unique_ptr<BufferPool>> result_pools_;
+  std::unique_ptr<Inlet> inlet_;
   std::unique_ptr<Node> node_;
   InFlight in_flight_;
 

@@ -1,14 +1,19 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "core/buffer_pool.hpp"
 #include "core/queue.hpp"
+#include "runtime/inlet.hpp"
 #include "runtime/journal.hpp"
 #include "runtime/path_guard.hpp"
 #include "zerohop/node.hpp"
 
 namespace zerohop {
+
+/// How long a source waits for a frame before it returns, and so notices that the run is ending.
+inline constexpr std::chrono::milliseconds kSourcePatience(50);
 
 /// What the planner works out for one node from the contracts around it.
 struct StageFacts {
@@ -41,6 +46,9 @@ class StageContext : public NodeContext {
   /// For a node that gives each sample a buffer. The stage owns the pool, and waits until it can
   /// serve a whole batch before it calls the node, so that the wait is not timed as work.
   virtual BufferPool& add_result_pool(Purpose purpose) = 0;
+
+  /// For the source that takes pushed frames, once it has added its streams.
+  virtual Inlet& add_inlet(Size max_size) = 0;
 
  protected:
   ~StageContext() = default;

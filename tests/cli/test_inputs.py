@@ -101,6 +101,14 @@ def test_no_two_images_share_an_output(cpu, still, tmp_path):
     assert names == ["a.png.jpg", "a.png.jpg.jpg", "b.jpg"]
 
 
+@pytest.mark.parametrize(("rate", "step"), [("10", 3), ("30", 1), ("100", 1)])
+def test_max_fps_keeps_evenly_spaced_frames_with_their_own_numbers(zerohop, tmp_path, rate, step):
+    # Matroska rounds these times to milliseconds.
+    scenes.write_video(tmp_path / "in.mkv", [scenes.patches()] * 30, rate="30")
+    frames = zerohop.copy(tmp_path / "in.mkv", tmp_path / "in.mkv", "--max-fps", rate)
+    assert [frame["frame"] for frame in frames] == sorted([*range(0, 30, step)] * 2)
+
+
 def test_a_change_of_size_keeps_the_videos_first_size(zerohop, tmp_path):
     for name, size in [("a.h264", (320, 192)), ("b.h264", (192, 256))]:
         scenes.write_video(tmp_path / name, [scenes.patches(*size)] * 5)

@@ -1,0 +1,15 @@
+include(CMakePackageConfigHelpers)
+
+# The libraries lie side by side, because libzerohop looks for its CUDA part in its own folder.
+install(TARGETS zerohop EXPORT zerohop LIBRARY DESTINATION lib)
+install(TARGETS zerohop_cli RUNTIME DESTINATION bin)
+if(ZEROHOP_CUDA)
+  install(TARGETS zerohop_cuda LIBRARY DESTINATION lib)
+endif()
+install(DIRECTORY include/zerohop DESTINATION include)
+install(FILES LICENSE DESTINATION share/doc/zerohop)
+
+install(EXPORT zerohop NAMESPACE zerohop:: FILE zerohopConfig.cmake DESTINATION lib/cmake/zerohop)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/zerohopConfigVersion.cmake
+                                 COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/zerohopConfigVersion.cmake DESTINATION lib/cmake/zerohop)
