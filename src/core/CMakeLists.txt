@@ -10,6 +10,7 @@ zerohop_part(core
     image_layout.cpp
     implementations.cpp
     names.cpp
+    nearest_name.cpp
     open_device.cpp
     queue.cpp
     sample.cpp
