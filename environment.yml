@@ -18,6 +18,7 @@ dependencies:
   - freetype=2
   - harfbuzz=14
   - font-ttf-opensans=3.003
+  - libarchive=3.8=lgpl*
   - cli11=2.6
   - nlohmann_json=3.12
   - fmt=12

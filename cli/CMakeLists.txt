@@ -5,6 +5,7 @@ add_executable(zerohop_cli
   interrupt.cpp
   job.cpp
   main.cpp
+  model_commands.cpp
   summary.cpp
   summary_json.cpp
   terminal.cpp)

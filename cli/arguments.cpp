@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "model_commands.hpp"
+
 namespace zerohop::cli {
 namespace {
 
@@ -66,6 +68,14 @@ void add_shared_options(CLI::App& command, Job& job) {
       ->option_text("FILE.json");
 }
 
+void add_size_option(CLI::App& command, ModelOptions& options) {
+  command
+      .add_option_function<std::string>(
+          "--size", [&options](const std::string& text) { options.size = parse_size(text); },
+          "The network's input size, for a model with dynamic axes")
+      ->option_text("N|WxH");
+}
+
 void add_model_options(CLI::App& command, ModelOptions& options) {
   command.add_option("--conf", options.confidence, "The score that an object must beat")
       ->option_text("0.25");
@@ -78,11 +88,7 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->option_text("A,B");
-  command
-      .add_option_function<std::string>(
-          "--size", [&options](const std::string& text) { options.size = parse_size(text); },
-          "The network's input size, for a model with dynamic axes")
-      ->option_text("N|WxH");
+  add_size_option(command, options);
   command.add_option("--cache-dir", options.cache_folder, "Where GPU tuning is kept")
       ->option_text("DIR");
 }
@@ -102,8 +108,10 @@ void add_run_command(CLI::App& app, Job& job) {
       .add_option("INPUT", arguments.inputs, "Videos, images or folders of images: a stream each")
       ->required()
       ->option_text("...");
-  command.add_option("--model", arguments.model, "A YOLOv8, YOLO11, YOLOX or DETR detector")
-      ->option_text("FILE.onnx");
+  command
+      .add_option("--model", arguments.model,
+                  "A YOLOv8, YOLO11, YOLOX or DETR detector, or a package")
+      ->option_text("FILE");
   command
       .add_option("-o,--output", job.outputs,
                   "x.jsonl, x.csv, x.mp4, dir/ for JPEGs, or - for JSON Lines on standard output; "
@@ -164,6 +172,31 @@ void add_track_command(CLI::App& app, Job& job) {
   command.callback([input, &job] { add_track_nodes(job, *input); });
 }
 
+void add_inspect_command(CLI::App& app) {
+  const auto arguments = std::make_shared<InspectArguments>();
+  CLI::App& command = *app.add_subcommand("inspect", "Show what a model takes, gives and holds");
+  command.add_option("MODEL", arguments->model, "An ONNX file or a package")
+      ->required()
+      ->option_text(" ");
+  command.add_flag("--json", arguments->json, "Print it as JSON");
+  command.callback([arguments] { inspect(*arguments); });
+}
+
+void add_pack_command(CLI::App& app) {
+  const auto arguments = std::make_shared<PackArguments>();
+  CLI::App& command = *app.add_subcommand("pack", "Put a network and its manifest into one file");
+  command.add_option("MODEL", arguments->model, "An ONNX file or a package")
+      ->required()
+      ->option_text(" ");
+  command.add_option("-o,--output", arguments->output, "The package to write")
+      ->required()
+      ->option_text("OUT.tar.gz");
+  add_size_option(command, arguments->options);
+  command.add_option("--labels", arguments->labels, "The classes' names, one a line")
+      ->option_text("FILE");
+  command.callback([arguments] { pack(*arguments); });
+}
+
 }  // namespace
 
 std::optional<Job> parse_arguments(int count, const char* const* arguments) {
@@ -173,6 +206,8 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
   Job job;
   add_run_command(app, job);
   add_track_command(app, job);
+  add_inspect_command(app);
+  add_pack_command(app);
 
   try {
     app.parse(count, arguments);
@@ -187,6 +222,9 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
   if (app.get_subcommands().empty()) {
     throw usage_error("no command is given",
                       "try zerohop run VIDEO --model FILE.onnx -o out.mp4, or zerohop --help");
+  }
+  if (app.got_subcommand("inspect") || app.got_subcommand("pack")) {
+    return std::nullopt;
   }
   return job;
 }

@@ -35,13 +35,17 @@ bool is_terminal() {
   return isatty(STDERR_FILENO) != 0;
 }
 
-void say(std::string_view line) {
+std::string printable(std::string_view text) {
   std::string safe;
-  for (const char character : line) {
+  for (const char character : text) {
     const auto code = static_cast<unsigned char>(character);
     safe += code < ' ' || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, character);
   }
-  write(safe + "\n");
+  return safe;
+}
+
+void say(std::string_view line) {
+  write(printable(line) + "\n");
 }
 
 void show_status(std::string_view status) {

@@ -11,7 +11,10 @@ namespace zerohop::cli {
 
 bool is_terminal();
 
-/// Prints a line. Control characters, which a file's name may hold, are spelt out.
+/// Spells out control characters, which a file's name or a label may hold.
+std::string printable(std::string_view text);
+
+/// Prints a line, made printable.
 void say(std::string_view line);
 
 /// One line that is rewritten in place. It shows on a terminal alone.

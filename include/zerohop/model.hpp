@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,18 +29,22 @@ struct ModelOptions {
   std::vector<std::string> classes;
   /// Where tuning is kept. Empty means $XDG_CACHE_HOME/zerohop or ~/.cache/zerohop.
   std::filesystem::path cache_folder;
+  /// A name for each class, in place of the model's own. Empty keeps those.
+  Labels labels;
 };
 
 /// An ONNX network, and how to feed it and read it. Copies share the loaded file.
 class Model {
  public:
-  /// Reads any ONNX file.
+  /// Reads any ONNX file, or a package.
   explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
 
   const std::vector<TensorSpec>& input_specs() const;
   const std::vector<TensorSpec>& output_specs() const;
+  /// What the ONNX file says of itself.
+  const std::map<std::string, std::string>& metadata() const;
 
-  // The rest throw model.unknown_layout for a network of no known family.
+  // The rest throw model.unknown_layout for a network of no known family that has no manifest.
 
   /// Such as "yolov8", "yolox" or "detr".
   std::string_view family() const;
@@ -47,6 +52,10 @@ class Model {
   const Labels& labels() const;
   /// The nodes that add objects to samples that have an image.
   Graph graph() const;
+  /// Its preprocessing, decoding and labels, as the JSON that a package holds.
+  std::string manifest() const;
+  /// Writes it as a package, whose name ends in .tar.gz. Of the options, `size` and `labels` go in.
+  void save(const std::filesystem::path& path) const;
 
  private:
   struct Loaded;

@@ -1,5 +1,6 @@
 #include "engine/onnx_file.hpp"
 
+#include <charconv>
 #include <utility>
 
 #include <fmt/format.h>
@@ -17,8 +18,17 @@ namespace {
 struct Survey {
   std::set<std::string> operators;
   std::set<std::string> external_files;
+  std::vector<const onnx::TensorProto*> external_tensors;
+
+  void add(const onnx::ModelProto& model) {
+    add(model.graph());
+    add_all(model.functions());
+  }
 
   void add(const onnx::TensorProto& tensor) {
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
+      external_tensors.push_back(&tensor);
+    }
     for (const auto& entry : tensor.external_data()) {
       if (entry.key() == "location") {
         external_files.insert(entry.value());
@@ -95,34 +105,108 @@ void read_signature(const onnx::GraphProto& graph, OnnxFile& file) {
   }
 }
 
+/// Moves weights from other files into their tensors.
+class WeightEmbedder {
+ public:
+  explicit WeightEmbedder(std::filesystem::path model) : model_(std::move(model)) {}
+
+  void embed(onnx::TensorProto& tensor) {
+    std::map<std::string, std::string> place;
+    for (const auto& entry : tensor.external_data()) {
+      place[entry.key()] = entry.value();
+    }
+    const std::string& location = place["location"];
+    if (!files_.contains(location)) {
+      files_[location] = read_file(external_data_path(model_, location));
+    }
+    const std::string& bytes = files_[location];
+    const auto number = [&](const std::string& text, std::size_t usual, std::size_t most) {
+      std::size_t value = usual;
+      const char* const end = text.data() + text.size();
+      const auto [stop, failure] = std::from_chars(text.data(), end, value);
+      if (!text.empty() && (failure != std::errc() || stop != end || value > most)) {
+        throw Error("model.invalid",
+                    fmt::format("tensor '{}' of {} lies outside '{}'", tensor.name(),
+                                quoted(model_), location),
+                    "export or download it again");
+      }
+      return value;
+    };
+    const std::size_t offset = number(place["offset"], 0, bytes.size());
+    const std::size_t rest = bytes.size() - offset;
+    tensor.set_raw_data(bytes.substr(offset, number(place["length"], rest, rest)));
+    tensor.clear_external_data();
+    tensor.clear_data_location();
+  }
+
+ private:
+  std::filesystem::path model_;
+  std::map<std::string, std::string> files_;
+};
+
 }  // namespace
 
 std::shared_ptr<const OnnxFile> OnnxFile::load(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path);
+  return parse(read_file(path), path, Origin::File);
+}
+
+std::shared_ptr<const OnnxFile> OnnxFile::parse(std::string_view bytes,
+                                                const std::filesystem::path& path, Origin origin) {
   auto model = std::make_shared<onnx::ModelProto>();
-  if (!model->ParseFromString(bytes) || model->graph().output().empty() ||
-      model->opset_import().empty()) {
-    throw Error("model.invalid", quoted(path) + " is not an ONNX model, or is cut short",
+  if (std::ssize(bytes) > kMostBytes ||
+      !model->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+      model->graph().output().empty() || model->opset_import().empty()) {
+    throw Error("model.invalid",
+                fmt::format("{}{} is not an ONNX model, or is cut short",
+                            origin == Origin::Package ? "the network in " : "", quoted(path)),
                 "export or download it again");
   }
 
   auto file = std::make_shared<OnnxFile>();
   file->path = path;
+  file->origin = origin;
   read_signature(model->graph(), *file);
   for (const auto& entry : model->metadata_props()) {
     file->metadata[entry.key()] = entry.value();
   }
 
   Survey survey;
-  survey.add(model->graph());
-  survey.add_all(model->functions());
+  survey.add(*model);
+  if (origin == Origin::Package &&
+      !(survey.external_files.empty() && survey.external_tensors.empty())) {
+    throw Error("model.external_data",
+                fmt::format("the network in {} keeps weights in other files", quoted(path)),
+                "make the package with zerohop pack, which moves them into the network");
+  }
   file->operators = std::move(survey.operators);
   file->hash = digest(bytes);
   for (const std::string& location : survey.external_files) {
-    file->hash = digest(file->hash + digest(read_file(external_data_path(path, location))));
+    file->weight_files.push_back(external_data_path(path, location));
+    file->hash = digest(file->hash + digest(read_file(file->weight_files.back())));
   }
   file->model_ = std::move(model);
   return file;
+}
+
+std::string OnnxFile::self_contained() const {
+  if (weight_files.empty()) {
+    return model_->SerializeAsString();
+  }
+  onnx::ModelProto whole = *model_;
+  Survey survey;
+  survey.add(whole);
+  WeightEmbedder embedder(path);
+  for (const onnx::TensorProto* tensor : survey.external_tensors) {
+    // The survey only reads, but these are parts of our own copy.
+    embedder.embed(const_cast<onnx::TensorProto&>(*tensor));
+  }
+  if (std::cmp_greater(whole.ByteSizeLong(), kMostBytes)) {
+    throw Error("model.too_large",
+                fmt::format("{} has {} bytes with its weights, and the limit is {}", quoted(path),
+                            whole.ByteSizeLong(), kMostBytes),
+                "use the ONNX file as it is, or export it in FP16");
+  }
+  return whole.SerializeAsString();
 }
 
 }  // namespace zerohop

@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "zerohop/tensor.hpp"
@@ -17,7 +18,15 @@ namespace zerohop {
 
 /// An ONNX file that has been read and parsed once, and what it says of itself.
 struct OnnxFile {
+  enum class Origin { File, Package };
+  /// The most that Protocol Buffers can hold.
+  static constexpr std::int64_t kMostBytes = (std::int64_t{2} << 30) - 1;
+
+  /// The file, or the package that holds it.
   std::filesystem::path path;
+  Origin origin = Origin::File;
+  /// The files that hold its external data. A package has none.
+  std::vector<std::filesystem::path> weight_files;
   /// Of the network and its weights, as hexadecimal digits.
   std::string hash;
   /// Initialisers are left out. Extents that the file leaves open are Shape::kDynamic.
@@ -29,6 +38,11 @@ struct OnnxFile {
 
   /// Throws io.* when the file cannot be read, and model.invalid when it is not ONNX.
   static std::shared_ptr<const OnnxFile> load(const std::filesystem::path& path);
+  static std::shared_ptr<const OnnxFile> parse(std::string_view bytes,
+                                               const std::filesystem::path& path, Origin origin);
+
+  /// The bytes of an ONNX file that holds all its weights itself.
+  std::string self_contained() const;
 
   /// For the native engine's importer. Weights that lie in other files are not in it.
   const onnx::ModelProto& model() const { return *model_; }

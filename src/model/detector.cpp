@@ -15,55 +15,7 @@ namespace zerohop {
 namespace {
 
 constexpr int kMostObjects = 10000;
-constexpr int kLongestInputSide = 8192;
 constexpr Size kUsualInput{640, 640};
-
-void validate(const ModelOptions& options) {
-  require_within("the confidence", options.confidence, 0.0F, 1.0F);
-  require_within("the IoU threshold", options.iou, 0.0F, 1.0F);
-  require_within("the most objects a frame", options.max_objects, 1, kMostObjects);
-  if (options.size) {
-    require_within("the input's width", options.size->width, 1, kLongestInputSide);
-    require_within("the input's height", options.size->height, 1, kLongestInputSide);
-  }
-}
-
-/// Quoted so that a shell takes it as one word.
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-./").find(c) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) {
-    return text;
-  }
-  std::string word = "'";
-  for (const char character : text) {
-    word += character == '\'' ? "'\\''" : std::string(1, character);
-  }
-  return word + "'";
-}
-
-void refuse_checkpoint(const std::filesystem::path& path) {
-  if (path.extension() == ".pt" || path.extension() == ".pth") {
-    throw Error("model.not_onnx", quoted(path) + " is a PyTorch checkpoint, not an ONNX file",
-                fmt::format("export it first; for an Ultralytics model run: yolo export model={} "
-                            "format=onnx",
-                            shell_word(path)));
-  }
-}
-
-bool takes_one_image(const OnnxFile& file) {
-  if (file.inputs.size() != 1) {
-    return false;
-  }
-  const TensorSpec& input = file.inputs[0];
-  const auto is_side = [](std::int64_t extent) {
-    return extent == Shape::kDynamic || (extent >= 1 && extent <= kLongestInputSide);
-  };
-  return (input.type == DataType::Float32 || input.type == DataType::Float16) &&
-         input.shape.rank() == 4 && input.shape[1] == 3 && is_side(input.shape[2]) &&
-         is_side(input.shape[3]);
-}
 
 /// Ultralytics records the size that a model was exported at.
 Size recorded_size(const OnnxFile& file) {
@@ -74,9 +26,9 @@ Size recorded_size(const OnnxFile& file) {
   return found && size.width > 0 && size.height > 0 ? size : kUsualInput;
 }
 
-Size input_size(const OnnxFile& file, const std::optional<Size>& asked) {
+Size input_size(const OnnxFile& file, const std::optional<Size>& asked, Size usual) {
   const Shape& shape = file.inputs[0].shape;
-  const Size wanted = asked.value_or(recorded_size(file));
+  const Size wanted = asked.value_or(usual);
   const auto side = [](std::int64_t fixed, int chosen) {
     return fixed == Shape::kDynamic ? chosen : static_cast<int>(fixed);
   };
@@ -88,6 +40,16 @@ Size input_size(const OnnxFile& file, const std::optional<Size>& asked) {
                 "leave out --size, or export it at that size or with dynamic axes");
   }
   return size;
+}
+
+void rename_classes(Layout& layout, const Labels& labels, const OnnxFile& file) {
+  if (labels.size() != layout.labels.size()) {
+    throw Error("model.labels",
+                fmt::format("{} labels are given, but {} has {} classes", labels.size(),
+                            quoted(file.path), layout.labels.size()),
+                "give one name for each class, in order");
+  }
+  layout.labels = labels;
 }
 
 int find_class(const Labels& labels, const std::string& name) {
@@ -124,7 +86,7 @@ std::vector<int> wanted_class_ids(const Layout& layout, const std::vector<std::s
 
 Columns columns_in(const Tensor& output, const OutputColumns& where) {
   const Shape& strides = output.strides();
-  const std::int64_t column_stride = strides[where.candidate_axis == 1 ? 2 : 1];
+  const std::int64_t column_stride = strides[where.column_axis()];
   return {.data = output.data<std::byte>() + where.first * column_stride * size_of(output.type()),
           .is_half = output.type() == DataType::Float16,
           .item_stride = strides[0],
@@ -134,23 +96,32 @@ Columns columns_in(const Tensor& output, const OutputColumns& where) {
 
 }  // namespace
 
-std::shared_ptr<const OnnxFile> load_model_file(const std::filesystem::path& path,
-                                                const ModelOptions& options) {
-  validate(options);
-  require_readable(path);
-  refuse_checkpoint(path);
-  return OnnxFile::load(path);
+void validate(const ModelOptions& options) {
+  require_within("the confidence", options.confidence, 0.0F, 1.0F);
+  require_within("the IoU threshold", options.iou, 0.0F, 1.0F);
+  require_within("the most objects a frame", options.max_objects, 1, kMostObjects);
+  if (options.size) {
+    require_within("the input's width", options.size->width, 1, kLongestInputSide);
+    require_within("the input's height", options.size->height, 1, kLongestInputSide);
+  }
 }
 
-Detector Detector::of(const std::shared_ptr<const OnnxFile>& loaded, const ModelOptions& options) {
-  Detector detector{.file = loaded, .options = options};
+Detector Detector::of(const ModelFile& model, const ModelOptions& options) {
+  Detector detector{
+      .file = model.network, .options = options, .from_manifest = model.manifest.has_value()};
   const OnnxFile& file = *detector.file;
   if (!takes_one_image(file)) {
     throw unknown_layout(file, file.outputs);
   }
-  const Size input = input_size(file, options.size);
+  const Size input =
+      input_size(file, options.size, model.manifest ? model.manifest->input : recorded_size(file));
   detector.input = input;
-  detector.layout = recognise({file, input, file.outputs});
+  detector.layout =
+      model.manifest ? model.manifest->layout : recognise({file, input, file.outputs});
+  detector.layout.normalisation.apply_to(detector.layout.format);
+  if (!options.labels.empty()) {
+    rename_classes(detector.layout, options.labels, file);
+  }
 
   const int multiple = detector.layout.size_multiple;
   if (input.width % multiple != 0 || input.height % multiple != 0) {
@@ -168,15 +139,21 @@ Head Detector::head_in(std::span<const Tensor> outputs) const {
   for (std::size_t index = 0; index < actual.size(); ++index) {
     actual[index].shape = outputs[index].shape();
   }
-  const Layout confirmed = recognise({*file, input, actual});
-  if (confirmed.family != layout.family || confirmed.labels != layout.labels) {
+  const Evidence evidence{*file, input, actual};
+  if (from_manifest) {
+    require_fit(layout, evidence);
+  } else if (const Layout confirmed = recognise(evidence);
+             confirmed.family != layout.family || confirmed.labels.size() != layout.labels.size()) {
     throw unknown_layout(*file, actual);
   }
-  const Tensor& scores = outputs[layout.scores.output];
+  const auto tensor_of = [&](const OutputColumns& where) -> const Tensor& {
+    return outputs[std::ranges::find(actual, where.output, &TensorSpec::name) - actual.begin()];
+  };
+  const Tensor& scores = tensor_of(layout.scores);
   return {.score_rule = layout.score_rule,
           .box_rule = layout.box_rule,
           .scores = columns_in(scores, layout.scores),
-          .boxes = columns_in(outputs[layout.boxes.output], layout.boxes),
+          .boxes = columns_in(tensor_of(layout.boxes), layout.boxes),
           .candidates = static_cast<int>(scores.shape()[layout.scores.candidate_axis]),
           .classes = static_cast<int>(class_ids.size()),
           .input = input};

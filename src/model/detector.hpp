@@ -5,24 +5,25 @@
 #include <vector>
 
 #include "model/family.hpp"
+#include "model/model_file.hpp"
 #include "zerohop/model.hpp"
 
 namespace zerohop {
 
-/// Checks the options, and reads a file that users may have mistaken for ONNX.
-std::shared_ptr<const OnnxFile> load_model_file(const std::filesystem::path& path,
-                                                const ModelOptions& options);
+/// Throws misconfig.option for a value that is out of range.
+void validate(const ModelOptions& options);
 
-/// A recognised network, with the user's options checked against it.
+/// A network that was recognised or has a manifest, with the user's options checked against it.
 struct Detector {
   std::shared_ptr<const OnnxFile> file;
   ModelOptions options;
+  bool from_manifest = false;
   Size input;
   Layout layout;
   /// For each of the head's classes, the ID that it is reported as, or -1 to drop it.
   std::vector<int> class_ids;
 
-  static Detector of(const std::shared_ptr<const OnnxFile>& loaded, const ModelOptions& options);
+  static Detector of(const ModelFile& model, const ModelOptions& options);
 
   /// Points a Head at an open network's outputs. Extents that the file left open are checked here.
   Head head_in(std::span<const Tensor> outputs) const;

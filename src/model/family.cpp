@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::array kFamilies{recognise_yolov8, recognise_yolox, recognise_detr};
 
+}  // namespace
+
 std::string describe(std::span<const TensorSpec> specs) {
   std::vector<std::string> parts;
   for (const TensorSpec& spec : specs) {
@@ -23,25 +25,48 @@ std::string describe(std::span<const TensorSpec> specs) {
 }
 
 bool is_table_of_floats(const TensorSpec& output) {
-  constexpr std::int64_t kLongestAxis = 1 << 22;
-  const auto is_sane = [](std::int64_t extent) { return extent != 0 && extent <= kLongestAxis; };
+  const auto is_sane = [](std::int64_t extent) {
+    return extent != 0 && extent <= kLongestOutputAxis;
+  };
   return output.shape.rank() == 3 && std::ranges::all_of(output.shape, is_sane) &&
          (output.type == DataType::Float32 || output.type == DataType::Float16);
 }
 
-}  // namespace
+bool takes_one_image(const OnnxFile& file) {
+  if (file.inputs.size() != 1) {
+    return false;
+  }
+  const TensorSpec& input = file.inputs[0];
+  const auto is_side = [](std::int64_t extent) {
+    return extent == Shape::kDynamic || (extent >= 1 && extent <= kLongestInputSide);
+  };
+  return (input.type == DataType::Float32 || input.type == DataType::Float16) &&
+         input.shape.rank() == 4 && input.shape[1] == 3 && is_side(input.shape[2]) &&
+         is_side(input.shape[3]);
+}
+
+void Normalisation::apply_to(InputFormat& format) const {
+  for (int channel = 0; channel < 3; ++channel) {
+    format.gain[channel] = 1 / (divisor * deviation[channel]);
+    format.offset[channel] = (0 - mean[channel]) / deviation[channel];
+  }
+}
 
 std::string_view Evidence::metadata(const std::string& key) const {
   const auto found = file.metadata.find(key);
   return found == file.metadata.end() ? std::string_view() : found->second;
 }
 
-bool Evidence::is_grid(std::int64_t count, int finest, int coarsest) const {
-  std::int64_t cells = 0;
+std::int64_t Evidence::cells(int finest, int coarsest) const {
+  std::int64_t count = 0;
   for (int stride = finest; stride <= coarsest; stride *= 2) {
-    cells += std::int64_t{input.width / stride} * (input.height / stride);
+    count += std::int64_t{input.width / stride} * (input.height / stride);
   }
-  return count == Shape::kDynamic || count == cells;
+  return count;
+}
+
+bool Evidence::is_grid(std::int64_t count, int finest, int coarsest) const {
+  return count == Shape::kDynamic || count == cells(finest, coarsest);
 }
 
 Layout recognise(const Evidence& evidence) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,18 +14,35 @@
 
 namespace zerohop {
 
+inline constexpr int kLongestInputSide = 8192;
+inline constexpr int kLongestOutputAxis = 1 << 22;
+
+/// Channel c of the input is (level / divisor - mean[c]) / deviation[c].
+struct Normalisation {
+  float divisor = 1;
+  Pixel mean{};
+  Pixel deviation{1, 1, 1};
+
+  /// Sets the format's gain and offset.
+  void apply_to(InputFormat& format) const;
+};
+
 /// Where some of a head's columns lie in an output of shape [batch, _, _].
 struct OutputColumns {
-  int output = 0;
+  std::string output;
   /// 1 or 2. The other axis holds the columns.
   int candidate_axis = 1;
   int first = 0;
+
+  int column_axis() const { return candidate_axis == 1 ? 2 : 1; }
 };
 
 /// How to feed a detector and read it.
 struct Layout {
-  std::string_view family;
+  std::string family;
+  /// A Detector sets its gain and offset from `normalisation`.
   InputFormat format;
+  Normalisation normalisation;
   /// The input's sides are multiples of this.
   int size_multiple = 1;
   ScoreRule score_rule = ScoreRule::Probabilities;
@@ -46,9 +64,16 @@ struct Evidence {
   /// Empty when the file has no such entry.
   std::string_view metadata(const std::string& key) const;
   bool uses(const std::string& operation) const { return file.operators.contains(operation); }
-  /// Whether `count` is dynamic or the number of cells in grids of `finest` to `coarsest` pixels.
+  /// The number of cells in grids of `finest` to `coarsest` pixels.
+  std::int64_t cells(int finest, int coarsest) const;
+  /// Whether `count` is that number, or dynamic.
   bool is_grid(std::int64_t count, int finest, int coarsest) const;
 };
+
+bool takes_one_image(const OnnxFile& file);
+bool is_table_of_floats(const TensorSpec& output);
+/// Names, types and shapes, for a message.
+std::string describe(std::span<const TensorSpec> specs);
 
 /// Each gives nothing unless the network is of its family.
 std::optional<Layout> recognise_yolov8(const Evidence& evidence);

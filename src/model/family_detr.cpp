@@ -8,16 +8,8 @@
 namespace zerohop {
 namespace {
 
-InputFormat imagenet_format() {
-  constexpr Pixel kMean{0.485F, 0.456F, 0.406F};
-  constexpr Pixel kDeviation{0.229F, 0.224F, 0.225F};
-  InputFormat format{.fit = Fit::Stretch, .filter = Filter::Antialiased};
-  for (int channel = 0; channel < 3; ++channel) {
-    format.gain[channel] = 1 / (255 * kDeviation[channel]);
-    format.offset[channel] = -kMean[channel] / kDeviation[channel];
-  }
-  return format;
-}
+constexpr Normalisation kImageNet{
+    .divisor = 255, .mean = {0.485F, 0.456F, 0.406F}, .deviation = {0.229F, 0.224F, 0.225F}};
 
 }  // namespace
 
@@ -33,11 +25,12 @@ std::optional<Layout> recognise_detr(const Evidence& evidence) {
     return std::nullopt;
   }
   return Layout{.family = "detr",
-                .format = imagenet_format(),
+                .format = {.fit = Fit::Stretch, .filter = Filter::Antialiased},
+                .normalisation = kImageNet,
                 .score_rule = ScoreRule::Softmax,
                 .box_rule = BoxRule::Fractions,
-                .scores = {.output = static_cast<int>(logits - outputs.begin())},
-                .boxes = {.output = static_cast<int>(boxes - outputs.begin())},
+                .scores = {.output = logits->name},
+                .boxes = {.output = boxes->name},
                 .needs_nms = false,
                 .labels = coco_labels(),
                 .class_ids = class_ids};

@@ -51,12 +51,13 @@ std::optional<Layout> recognise_yolov8(const Evidence& evidence) {
   if (!has_columns || !has_grid_of_cells(evidence, shape[2])) {
     return std::nullopt;
   }
-  constexpr float kGain = 1.0F / 255;
+  const std::string& output = evidence.outputs[0].name;
   return Layout{.family = "yolov8",
-                .format = {.fit = Fit::Centred, .padding = 114, .gain = {kGain, kGain, kGain}},
+                .format = {.fit = Fit::Centred, .padding = 114},
+                .normalisation = {.divisor = 255},
                 .size_multiple = evidence.metadata("stride") == "64" ? 64 : 32,
-                .scores = {.candidate_axis = 2, .first = kBoxColumns},
-                .boxes = {.candidate_axis = 2},
+                .scores = {.output = output, .candidate_axis = 2, .first = kBoxColumns},
+                .boxes = {.output = output, .candidate_axis = 2},
                 .labels = labels_of(evidence, shape[1])};
 }
 

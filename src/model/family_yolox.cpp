@@ -18,13 +18,15 @@ std::optional<Layout> recognise_yolox(const Evidence& evidence) {
   if (is_look_alike || shape[2] <= kBoxColumns + 1 || !evidence.is_grid(shape[1], 8, 32)) {
     return std::nullopt;
   }
+  const std::string& output = evidence.outputs[0].name;
   return Layout{.family = "yolox",
                 .format = {.fit = Fit::Corner, .padding = 114, .bgr = true},
                 .size_multiple = 32,
                 .score_rule = ScoreRule::Objectness,
                 // An export with --decode_in_inference takes the exponentials itself.
                 .box_rule = evidence.uses("Exp") ? BoxRule::Pixels : BoxRule::GridCells,
-                .scores = {.first = kBoxColumns},
+                .scores = {.output = output, .first = kBoxColumns},
+                .boxes = {.output = output},
                 .labels = default_labels(static_cast<int>(shape[2]) - kBoxColumns - 1)};
 }
 

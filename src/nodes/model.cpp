@@ -9,10 +9,12 @@ struct Model::Loaded {
   /// Null when the network is of no known family.
   std::shared_ptr<const Detector> recognised;
 
-  Loaded(const std::filesystem::path& path, const ModelOptions& options)
-      : file(load_model_file(path, options)) {
+  Loaded(const std::filesystem::path& path, const ModelOptions& options) {
+    validate(options);
+    const ModelFile model = ModelFile::load(path);
+    file = model.network;
     try {
-      recognised = std::make_shared<Detector>(Detector::of(file, options));
+      recognised = std::make_shared<Detector>(Detector::of(model, options));
     } catch (const Error& error) {
       if (error.code() != "model.unknown_layout") {
         throw;
@@ -26,6 +28,8 @@ struct Model::Loaded {
     }
     return recognised;
   }
+
+  Manifest manifest() const { return {detector()->input, detector()->layout}; }
 };
 
 Model::Model(const std::filesystem::path& path, const ModelOptions& options)
@@ -49,6 +53,18 @@ const std::vector<TensorSpec>& Model::input_specs() const {
 
 const std::vector<TensorSpec>& Model::output_specs() const {
   return loaded_->file->outputs;
+}
+
+const std::map<std::string, std::string>& Model::metadata() const {
+  return loaded_->file->metadata;
+}
+
+std::string Model::manifest() const {
+  return loaded_->manifest().to_json();
+}
+
+void Model::save(const std::filesystem::path& path) const {
+  save_package(*loaded_->file, loaded_->manifest(), path);
 }
 
 Graph Model::graph() const {

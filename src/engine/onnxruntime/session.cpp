@@ -101,6 +101,10 @@ Ort::Session open_session(const OnnxFile& file, const SessionOptions& options) {
     add_gpu_providers(settings, options);
   }
   try {
+    if (file.origin == OnnxFile::Origin::Package) {
+      const std::string bytes = file.self_contained();
+      return {runtime(), bytes.data(), bytes.size(), settings};
+    }
     return {runtime(), file.path.c_str(), settings};
   } catch (const Ort::Exception& failure) {
     throw Error("model.unsupported",

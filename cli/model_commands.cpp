@@ -1,0 +1,179 @@
+#include "model_commands.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <fstream>
+#include <system_error>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "terminal.hpp"
+#include "zerohop/error.hpp"
+
+namespace zerohop::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+/// Null for a network of no known family.
+Json manifest_of(const Model& model) {
+  try {
+    return Json::parse(model.manifest());
+  } catch (const Error& error) {
+    if (error.code() != "model.unknown_layout") {
+      throw;
+    }
+    return nullptr;
+  }
+}
+
+Json specs_json(const std::vector<TensorSpec>& specs) {
+  Json list = Json::array();
+  for (const TensorSpec& spec : specs) {
+    Json shape = Json::array();
+    for (const std::int64_t extent : spec.shape) {
+      shape.push_back(extent == Shape::kDynamic ? Json() : Json(extent));
+    }
+    list.push_back({{"name", spec.name}, {"type", to_string(spec.type)}, {"shape", shape}});
+  }
+  return list;
+}
+
+std::string as_json(const Model& model) {
+  const Json json{{"inputs", specs_json(model.input_specs())},
+                  {"outputs", specs_json(model.output_specs())},
+                  {"manifest", manifest_of(model)},
+                  {"metadata", model.metadata()}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+/// Such as `fit letterbox, mean [0,0,0]`.
+std::string settings_of(const Json& object) {
+  std::vector<std::string> settings;
+  for (const auto& [key, value] : object.items()) {
+    settings.push_back(key + " " + (value.is_string() ? value.get<std::string>() : value.dump()));
+  }
+  return fmt::format("{}", fmt::join(settings, ", "));
+}
+
+std::string as_text(const Model& model) {
+  std::string text;
+  const auto row = [&text](std::string_view title, std::string_view value) {
+    text += fmt::format("{:<12}{}\n", title, printable(value));
+  };
+  const auto spec_rows = [&row](std::string_view title, const std::vector<TensorSpec>& specs) {
+    for (const TensorSpec& spec : specs) {
+      row(title, fmt::format("{} {} {}", spec.name, to_string(spec.type), to_string(spec.shape)));
+    }
+  };
+  spec_rows("input", model.input_specs());
+  spec_rows("output", model.output_specs());
+
+  if (Json manifest = manifest_of(model); manifest.is_null()) {
+    row("family", "unknown; a package's manifest can say how to run it");
+  } else {
+    row("family", model.family());
+    row("task", manifest["task"].get<std::string>());
+    row("size", fmt::format("{}x{}", model.input_size().width, model.input_size().height));
+    for (const char* shown : {"width", "height", "size_multiple"}) {
+      manifest["input"].erase(shown);
+    }
+    row("preprocess", settings_of(manifest["input"]));
+    row("boxes", settings_of(manifest["head"]["boxes"]));
+    row("scores", settings_of(manifest["head"]["scores"]));
+    row("nms", manifest["head"]["nms"].get<bool>() ? "yes" : "no");
+    row("labels", fmt::format("{}: {}", model.labels().size(), fmt::join(model.labels(), ", ")));
+  }
+  for (const auto& [key, value] : model.metadata()) {
+    row("metadata", fmt::format("{}: {}", key, value));
+  }
+  return text;
+}
+
+void print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
+    throw Error(
+        "io.unwritable",
+        fmt::format("cannot write standard output ({})", std::generic_category().message(errno)),
+        "send it to a place that takes all of it");
+  }
+}
+
+/// UTF-16 fails this by its zero bytes.
+bool is_utf8_text(const std::string& text) {
+  const auto written = [&text](Json::error_handler_t bad_bytes) {
+    return Json(text).dump(-1, ' ', false, bad_bytes);
+  };
+  return text.find('\0') == std::string::npos &&
+         written(Json::error_handler_t::ignore) == written(Json::error_handler_t::replace);
+}
+
+/// One name a line. Blank lines, and spaces around a name, are left out.
+Labels read_labels(const fs::path& path) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  constexpr std::string_view kSpaces = " \t";
+  std::ifstream file(path, std::ios::binary);
+  Labels labels;
+  std::string line;
+  const auto end_line = [&] {
+    line.erase(0, line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+    line.erase(0, line.find_first_not_of(kSpaces));
+    line.erase(line.find_last_not_of(kSpaces) + 1);
+    if (!is_utf8_text(line)) {
+      throw Error(
+          "model.labels",
+          fmt::format("name {} in '{}' is not UTF-8 text", labels.size() + 1, path.string()),
+          "save the file as UTF-8");
+    }
+    if (!line.empty()) {
+      labels.push_back(line);
+    }
+    line.clear();
+  };
+  for (char next = 0; file.get(next);) {
+    if (next == '\n' || next == '\r') {
+      end_line();
+    } else {
+      line += next;
+    }
+  }
+  if (!file.eof()) {
+    const int reason = errno;
+    throw Error(reason == ENOENT ? "io.not_found" : "io.unreadable",
+                fmt::format("cannot read '{}' ({})", path.string(),
+                            std::generic_category().message(reason)),
+                "check the path");
+  }
+  end_line();
+  if (labels.empty()) {
+    throw Error("io.empty", fmt::format("'{}' holds no label", path.string()),
+                "write one name a line");
+  }
+  return labels;
+}
+
+}  // namespace
+
+void inspect(const InspectArguments& arguments) {
+  const Model model(arguments.model);
+  print(arguments.json ? as_json(model) : as_text(model));
+}
+
+void pack(const PackArguments& arguments) {
+  ModelOptions options = arguments.options;
+  if (arguments.labels) {
+    if (std::error_code ignored; fs::equivalent(*arguments.labels, arguments.output, ignored)) {
+      throw Error("io.would_overwrite",
+                  fmt::format("the output '{}' is also an input", arguments.output.string()),
+                  "choose another output");
+    }
+    options.labels = read_labels(*arguments.labels);
+  }
+  Model(arguments.model, options).save(arguments.output);
+  say("Saved " + arguments.output.string());
+}
+
+}  // namespace zerohop::cli

@@ -1,0 +1,109 @@
+#include "model/model_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "core/files.hpp"
+#include "model/archive.hpp"
+
+namespace zerohop {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kManifestName = "manifest.json";
+constexpr const char* kNetworkName = "network.onnx";
+constexpr std::int64_t kLargestManifest = std::int64_t{4} << 20;
+
+/// Quoted so that a shell takes it as one word.
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-./").find(c) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) {
+    return text;
+  }
+  std::string word = "'";
+  for (const char character : text) {
+    word += character == '\'' ? "'\\''" : std::string(1, character);
+  }
+  return word + "'";
+}
+
+void refuse_checkpoint(const fs::path& path) {
+  if (path.extension() == ".pt" || path.extension() == ".pth") {
+    throw Error("model.not_onnx", quoted(path) + " is a PyTorch checkpoint, not an ONNX file",
+                fmt::format("export it first; for an Ultralytics model run: yolo export model={} "
+                            "format=onnx",
+                            shell_word(path)));
+  }
+}
+
+bool has_package_name(const fs::path& path) {
+  return path.native().ends_with(".tar.gz") || path.native().ends_with(".tgz");
+}
+
+ModelFile open_package(std::string_view bytes, const fs::path& path) {
+  const auto files = read_archive(
+      bytes, {{kManifestName, kLargestManifest}, {kNetworkName, OnnxFile::kMostBytes}}, path);
+  const auto contents_of = [&](const char* name) -> std::string_view {
+    if (!files.contains(name)) {
+      throw Error("model.package", fmt::format("{} holds no {}", quoted(path), name),
+                  fmt::format("make it with zerohop pack, or with tar from {} and {}",
+                              kManifestName, kNetworkName));
+    }
+    return files.at(name);
+  };
+  // The manifest comes first, since a later version may hold other files.
+  Manifest manifest = Manifest::parse(contents_of(kManifestName), path);
+  auto network = OnnxFile::parse(contents_of(kNetworkName), path, OnnxFile::Origin::Package);
+  require_fit(manifest.layout, {*network, manifest.input, network->outputs});
+  return {std::move(network), std::move(manifest)};
+}
+
+void refuse_to_overwrite(const fs::path& input, const fs::path& output) {
+  if (std::error_code ignored; fs::equivalent(input, output, ignored)) {
+    throw Error("io.would_overwrite", fmt::format("the output {} is also an input", quoted(output)),
+                "choose another output");
+  }
+}
+
+}  // namespace
+
+ModelFile ModelFile::load(const fs::path& path) {
+  require_readable(path);
+  refuse_checkpoint(path);
+  const std::string bytes = read_file(path);
+  if (is_gzip(bytes) || has_package_name(path)) {
+    return open_package(bytes, path);
+  }
+  return {.network = OnnxFile::parse(bytes, path, OnnxFile::Origin::File)};
+}
+
+void save_package(const OnnxFile& network, const Manifest& manifest, const fs::path& path) {
+  refuse_to_overwrite(network.path, path);
+  for (const fs::path& weights : network.weight_files) {
+    refuse_to_overwrite(weights, path);
+  }
+  if (!has_package_name(path)) {
+    throw Error("misconfig.option", fmt::format("{} is no name for a package", quoted(path)),
+                "end it in .tar.gz");
+  }
+  const std::array files{ArchiveFile{kManifestName, manifest.to_json()},
+                         ArchiveFile{kNetworkName, network.self_contained()}};
+  const std::string& text = files[0].contents;
+  if (std::ssize(text) > kLargestManifest) {
+    throw Error("model.too_large",
+                fmt::format("the manifest would have {} bytes, and the limit is {}", text.size(),
+                            kLargestManifest),
+                "use shorter labels");
+  }
+  // What is written must open again.
+  require_fit(Manifest::parse(text, path).layout, {network, manifest.input, network.outputs});
+  write_file_atomically(path, write_archive(files));
+}
+
+}  // namespace zerohop

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "engine/onnx_file.hpp"
+#include "model/manifest.hpp"
+
+namespace zerohop {
+
+/// What users give as a model: an ONNX file, or a package of one and its manifest.
+struct ModelFile {
+  std::shared_ptr<const OnnxFile> network;
+  /// Empty for a plain ONNX file.
+  std::optional<Manifest> manifest;
+
+  static ModelFile load(const std::filesystem::path& path);
+};
+
+void save_package(const OnnxFile& network, const Manifest& manifest,
+                  const std::filesystem::path& path);
+
+}  // namespace zerohop
