@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdio>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -17,13 +16,26 @@ namespace {
 constexpr int kMostObjects = 10000;
 constexpr Size kUsualInput{640, 640};
 
-/// Ultralytics records the size that a model was exported at.
+/// Takes `opening`, spaces and a side's length off the front of `text`. Gives 0 if they are not
+/// there.
+int take_side(std::string_view& text, char opening) {
+  if (!text.starts_with(opening)) {
+    return 0;
+  }
+  text.remove_prefix(std::min(text.find_first_not_of(' ', 1), text.size()));
+  int side = 0;
+  text.remove_prefix(std::from_chars(text.data(), text.data() + text.size(), side).ptr -
+                     text.data());
+  return side > 0 && side <= kLongestInputSide ? side : 0;
+}
+
+/// Ultralytics records the size that a model was exported at, as `[height, width]`.
 Size recorded_size(const OnnxFile& file) {
   const auto entry = file.metadata.find("imgsz");
-  Size size;
-  const bool found = entry != file.metadata.end() && std::sscanf(entry->second.c_str(), "[%4d,%4d]",
-                                                                 &size.height, &size.width) == 2;
-  return found && size.width > 0 && size.height > 0 ? size : kUsualInput;
+  std::string_view text = entry == file.metadata.end() ? std::string_view() : entry->second;
+  const int height = take_side(text, '[');
+  const int width = take_side(text, ',');
+  return width > 0 && height > 0 ? Size{width, height} : kUsualInput;
 }
 
 Size input_size(const OnnxFile& file, const std::optional<Size>& asked, Size usual) {

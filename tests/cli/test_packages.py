@@ -312,3 +312,18 @@ def test_a_damaged_or_incomplete_package_is_refused(by_hand, tmp_path):
     for contents in [lacking.read_bytes(), changed, gzip.compress(b"text"), b"<html>", *cuts]:
         (tmp_path / "m.tar.gz").write_bytes(contents)
         assert_error(program.call("inspect", tmp_path / "m.tar.gz"), 1, "model.package")
+
+
+@pytest.mark.parametrize(
+    ("recorded", "size"),
+    [("[320, 480]", (480, 320)), ("[64,96]", (96, 64))]
+    + [
+        (text, (640, 640)) for text in ["", "[", "[320]", "[320, ", "[-32, 32]", "[32, 9999999999]"]
+    ],
+)
+def test_a_dynamic_network_takes_the_size_that_it_records(tmp_path, recorded, size):
+    net = toy_models.Builder()
+    net.op("Identity", "images", name="output")
+    net.save(tmp_path / "a.onnx", "images", {"output": [1, 6, "cells"]}, ("h", "w"), imgsz=recorded)
+    shown = inspect(tmp_path / "a.onnx")["manifest"]["input"]
+    assert (shown["width"], shown["height"]) == size
