@@ -96,6 +96,33 @@ TEST(Compiler, SaysWhatItNeedsOfAnOperatorThatItKnows) {
               [](auto& model, const auto& x) { return model.node("Transpose", {x}); });
 }
 
+TEST(Compiler, ASmallFileCannotAskForGreatWork) {
+  const Shape shape{1, 4};
+  const auto expect_refusal = [&](const std::string& words, const auto& build) {
+    ModelBuilder model;
+    model.output(build(model, model.input(shape)), 2);
+    EXPECT_THAT([&] { compile_for(model, shape); }, fails_with("model.operator", words));
+  };
+  const auto zeros = [](auto& model, std::int64_t count) {
+    return model.node("ConstantOfShape", {model.integers({1, count})});
+  };
+  expect_refusal("in proportion", [&](auto& model, const auto&) { return zeros(model, 1 << 27); });
+  expect_refusal("in proportion", [&](auto& model, const auto&) {
+    std::string value = zeros(model, 1 << 20);
+    for (int step = 0; step < 100; ++step) {
+      value = model.node("Relu", {value});
+    }
+    return value;
+  });
+  expect_refusal("at most 256 indices", [&](auto& model, const auto& x) {
+    return model.node("Gather", {x, zeros(model, 1 << 17)}, {{"axis", 1}});
+  });
+  expect_refusal("it is empty", [](auto& model, const auto&) {
+    const std::string weights = model.floats({std::int64_t{1} << 40, 0, 1, 1}, {});
+    return model.node("Conv", {model.floats({1, 0, 1, 1}, {}), weights});
+  });
+}
+
 TEST(Compiler, ADamagedFileCompilesOrGetsAnError) {
   ModelBuilder model;
   build_dynamic_head(model);

@@ -27,7 +27,7 @@ Integers to_integers(const std::vector<double>& values) {
 
 }  // namespace
 
-Call::Call(const Source& source, const OnnxNode& node, std::vector<NodeId> inputs, Graph& graph)
+Call::Call(Source& source, const OnnxNode& node, std::vector<NodeId> inputs, Graph& graph)
     : source_(source), node_(node), inputs_(std::move(inputs)), graph_(graph) {}
 
 Error Call::refusal(std::string_view need) const {
@@ -90,13 +90,11 @@ int Call::axis(std::int64_t axis, int rank) const {
 
 Shape Call::to_shape(const Integers& extents) const {
   require(extents.size() <= Shape::kMaxRank, fmt::format("at most {} axes", Shape::kMaxRank));
-  double elements = 1;
-  for (const std::int64_t extent : extents) {
-    require(extent >= 0, "extents that are not negative");
-    elements *= static_cast<double>(std::max<std::int64_t>(extent, 1));
-  }
-  require(elements < kMostElements, "fewer than 2^28 elements for each item");
-  return Shape(extents);
+  const Shape shape(extents);
+  require(std::ranges::all_of(shape, [](std::int64_t extent) { return extent >= 0; }),
+          "extents that are not negative");
+  require(bulk_of(shape) < kMostElements, "fewer than 2^28 elements for each item");
+  return shape;
 }
 
 Shape Call::broadcast_shape(const Shape& a, const Shape& b) const {
@@ -112,6 +110,11 @@ Shape Call::broadcast_shape(const Shape& a, const Shape& b) const {
 
 NodeId Call::add(Operation operation, std::vector<NodeId> inputs, const Shape& shape) {
   const Shape checked = to_shape({shape.begin(), shape.end()});
+  if (std::ranges::all_of(inputs, [this](NodeId input) { return graph_[input].as<Constant>(); }) &&
+      !std::holds_alternative<Input>(operation)) {
+    source_.folding_allowance -= static_cast<std::int64_t>(bulk_of(checked));
+    require(source_.folding_allowance >= 0, "constants in proportion to the file's size");
+  }
   const NodeId id = graph_.add({node_.name, std::move(operation), std::move(inputs), checked});
   if (!graph_[id].as<Constant>()) {
     const auto is_filled = [&](NodeId node) { return graph_[node].shape.elements() > 0; };

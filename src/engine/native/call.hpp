@@ -25,9 +25,11 @@ class Call {
     int opset;
     /// The batch that the file's constants were written for.
     std::int64_t batch;
+    /// How many more elements of constants may be worked out.
+    std::int64_t folding_allowance;
   };
 
-  Call(const Source& source, const OnnxNode& node, std::vector<NodeId> inputs, Graph& graph);
+  Call(Source& source, const OnnxNode& node, std::vector<NodeId> inputs, Graph& graph);
 
   int opset() const { return source_.opset; }
   std::int64_t file_batch() const { return source_.batch; }
@@ -67,7 +69,7 @@ class Call {
  private:
   Error refusal(std::string_view need) const;
 
-  const Source& source_;
+  Source& source_;
   const OnnxNode& node_;
   std::vector<NodeId> inputs_;
   Graph& graph_;

@@ -15,6 +15,11 @@ namespace {
 /// Before this, broadcasting and Reshape worked differently.
 constexpr int kOldestOpset = 7;
 
+// A few bytes can ask for a constant of gigabytes, so folding may make this many elements, and so
+// many more for each that the file holds.
+constexpr std::int64_t kFoldedElements = 1 << 24;
+constexpr std::int64_t kFoldedPerStoredElement = 16;
+
 Error refusal(const OnnxFile& file, const std::string& lack) {
   return {"model.operator",
           fmt::format("the native engine lacks {}, which {} uses", lack, quoted(file.path)),
@@ -51,7 +56,7 @@ std::int64_t exported_batch(const OnnxFile& file) {
 class Importer {
  public:
   explicit Importer(const OnnxFile& file)
-      : file_(file), source_{file, read_opset(file), exported_batch(file)} {}
+      : file_(file), source_{file, read_opset(file), exported_batch(file), kFoldedElements} {}
 
   Graph run(std::span<const Shape> input_shapes) {
     require_known_operators(file_, table_);
@@ -59,6 +64,7 @@ class Importer {
       add_input(file_.inputs[index], input_shapes[index]);
     }
     for (const Node& constant : read_initializers(file_)) {
+      allow_for(constant);
       ids_[constant.name] = graph_.add(constant);
     }
     for (const OnnxNode& node : read_nodes(file_)) {
@@ -82,6 +88,10 @@ class Importer {
     return found->second;
   }
 
+  void allow_for(const Node& stored) {
+    source_.folding_allowance += kFoldedPerStoredElement * stored.shape.elements();
+  }
+
   void require_floating(const TensorSpec& spec) const {
     if (!is_floating(spec.type)) {
       throw refusal(file_, fmt::format("{} tensors such as '{}'", to_string(spec.type), spec.name));
@@ -96,6 +106,11 @@ class Importer {
   }
 
   void add_node(const OnnxNode& node) {
+    for (const auto& [name, attribute] : node.attributes) {
+      if (const Node* stored = std::get_if<Node>(&attribute)) {
+        allow_for(*stored);
+      }
+    }
     std::vector<NodeId> inputs;
     inputs.reserve(node.inputs.size());
     for (const std::string& name : node.inputs) {

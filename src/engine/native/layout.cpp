@@ -26,6 +26,14 @@ Layout dense_in_order(const Shape& shape, const std::vector<int>& axes) {
 
 }  // namespace
 
+double bulk_of(const Shape& shape) {
+  double bulk = 1;
+  for (const std::int64_t extent : shape) {
+    bulk *= static_cast<double>(std::max<std::int64_t>(extent, 1));
+  }
+  return bulk;
+}
+
 Layout row_major(const Shape& shape) {
   std::vector<int> axes(shape.rank());
   std::iota(axes.begin(), axes.end(), 0);

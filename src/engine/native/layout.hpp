@@ -18,6 +18,10 @@ struct Layout {
   friend bool operator==(const Layout&, const Layout&) = default;
 };
 
+/// The product of the extents, with 0 taken as 1, since the other axes of an empty tensor are still
+/// walked. It cannot overflow.
+double bulk_of(const Shape& shape);
+
 Layout row_major(const Shape& shape);
 /// Without gaps, and with its axes nested as those of `model` are.
 Layout dense_like(const Shape& shape, const Layout& model);

@@ -17,6 +17,9 @@
 namespace zerohop::native {
 namespace {
 
+/// No bytes in the file vouch for the other extents of an empty tensor.
+constexpr double kMostEmptyBulk = 1 << 16;
+
 bool is_standard(const std::string& domain) {
   return domain.empty() || domain == "ai.onnx";
 }
@@ -114,6 +117,13 @@ class TensorReader {
                   "export or download it again");
     }
     const Shape shape(std::span(tensor.dims().data(), tensor.dims().size()));
+    if (values.empty() && bulk_of(shape) > kMostEmptyBulk) {
+      throw Error("model.operator",
+                  fmt::format("the native engine cannot hold tensor '{}' of {}: it is empty, but "
+                              "of shape {}",
+                              tensor.name(), quoted(file_.path), to_string(shape)),
+                  "use --backend auto or onnxruntime");
+    }
     return {tensor.name(), Constant(std::move(values), !is_floating(*type)), {}, shape};
   }
 

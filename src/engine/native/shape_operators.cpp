@@ -163,6 +163,8 @@ Results concat(Call& call) {
 Results gather(Call& call) {
   Shape shape = call.shape(0);
   const int axis = call.axis(call.integer("axis", 0), shape.rank());
+  // Each index becomes a step of the plan.
+  call.require(call.shape(1).elements() <= 256, "at most 256 indices");
   std::vector<NodeId> parts;
   for (const std::int64_t index : call.integers(1)) {
     call.require(index >= -shape[axis] && index < shape[axis], "indices inside the input");
