@@ -76,7 +76,10 @@ void refuse_to_overwrite(const fs::path& input, const fs::path& output) {
 ModelFile ModelFile::load(const fs::path& path) {
   require_readable(path);
   refuse_checkpoint(path);
-  const std::string bytes = read_file(path);
+  return parse(read_file(path), path);
+}
+
+ModelFile ModelFile::parse(std::string_view bytes, const fs::path& path) {
   if (is_gzip(bytes) || has_package_name(path)) {
     return open_package(bytes, path);
   }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "engine/onnx_file.hpp"
 #include "model/manifest.hpp"
@@ -16,6 +17,8 @@ struct ModelFile {
   std::optional<Manifest> manifest;
 
   static ModelFile load(const std::filesystem::path& path);
+  /// `path` is where the bytes came from. External weights are looked for beside it.
+  static ModelFile parse(std::string_view bytes, const std::filesystem::path& path);
 };
 
 void save_package(const OnnxFile& network, const Manifest& manifest,

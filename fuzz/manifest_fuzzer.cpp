@@ -1,0 +1,24 @@
+#include <string>
+
+#include "harness.hpp"
+#include "model/manifest.hpp"
+
+namespace zerohop {
+namespace {
+
+std::string rewritten(const std::string& accepted) {
+  try {
+    return Manifest::parse(accepted, "fuzz.tar.gz").to_json();
+  } catch (const Error& error) {
+    throw internal_error("a manifest that was written does not open: " + error.cause());
+  }
+}
+
+}  // namespace
+
+void fuzz(std::string_view input) {
+  const std::string written = Manifest::parse(input, "fuzz.tar.gz").to_json();
+  ensure(rewritten(written) == written, "a manifest changes when it is written and read");
+}
+
+}  // namespace zerohop
