@@ -19,6 +19,8 @@ dependencies:
   - harfbuzz=14
   - font-ttf-opensans=3.003
   - libarchive=3.8=lgpl*
+  - libcurl=8
+  - openssl=3
   - cli11=2.6
   - nlohmann_json=3.12
   - fmt=12

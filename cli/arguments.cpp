@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "download_progress.hpp"
 #include "model_commands.hpp"
 
 namespace zerohop::cli {
@@ -76,6 +77,13 @@ void add_size_option(CLI::App& command, ModelOptions& options) {
       ->option_text("N|WxH");
 }
 
+void add_cache_option(CLI::App& command, ModelOptions& options) {
+  command
+      .add_option("--cache-dir", options.cache_folder, "Where downloads and GPU tuning are kept")
+      ->option_text("DIR");
+  show_downloads(options);
+}
+
 void add_model_options(CLI::App& command, ModelOptions& options) {
   command.add_option("--conf", options.confidence, "The score that an object must beat")
       ->option_text("0.25");
@@ -89,8 +97,7 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
       ->allow_extra_args(false)
       ->option_text("A,B");
   add_size_option(command, options);
-  command.add_option("--cache-dir", options.cache_folder, "Where GPU tuning is kept")
-      ->option_text("DIR");
+  add_cache_option(command, options);
 }
 
 void add_run_command(CLI::App& app, Job& job) {
@@ -110,7 +117,7 @@ void add_run_command(CLI::App& app, Job& job) {
       ->option_text("...");
   command
       .add_option("--model", arguments.model,
-                  "A YOLOv8, YOLO11, YOLOX or DETR detector, or a package")
+                  "A YOLOv8, YOLO11, YOLOX or DETR detector, a package, or hf://owner/repo[/file]")
       ->option_text("FILE");
   command
       .add_option("-o,--output", job.outputs,
@@ -175,17 +182,20 @@ void add_track_command(CLI::App& app, Job& job) {
 void add_inspect_command(CLI::App& app) {
   const auto arguments = std::make_shared<InspectArguments>();
   CLI::App& command = *app.add_subcommand("inspect", "Show what a model takes, gives and holds");
-  command.add_option("MODEL", arguments->model, "An ONNX file or a package")
+  command
+      .add_option("MODEL", arguments->model, "An ONNX file, a package, or hf://owner/repo[/file]")
       ->required()
       ->option_text(" ");
   command.add_flag("--json", arguments->json, "Print it as JSON");
+  add_cache_option(command, arguments->options);
   command.callback([arguments] { inspect(*arguments); });
 }
 
 void add_pack_command(CLI::App& app) {
   const auto arguments = std::make_shared<PackArguments>();
   CLI::App& command = *app.add_subcommand("pack", "Put a network and its manifest into one file");
-  command.add_option("MODEL", arguments->model, "An ONNX file or a package")
+  command
+      .add_option("MODEL", arguments->model, "An ONNX file, a package, or hf://owner/repo[/file]")
       ->required()
       ->option_text(" ");
   command.add_option("-o,--output", arguments->output, "The package to write")
@@ -194,6 +204,7 @@ void add_pack_command(CLI::App& app) {
   add_size_option(command, arguments->options);
   command.add_option("--labels", arguments->labels, "The classes' names, one a line")
       ->option_text("FILE");
+  add_cache_option(command, arguments->options);
   command.callback([arguments] { pack(*arguments); });
 }
 

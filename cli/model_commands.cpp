@@ -43,7 +43,8 @@ Json specs_json(const std::vector<TensorSpec>& specs) {
 }
 
 std::string as_json(const Model& model) {
-  const Json json{{"inputs", specs_json(model.input_specs())},
+  const Json json{{"name", model.name().string()},
+                  {"inputs", specs_json(model.input_specs())},
                   {"outputs", specs_json(model.output_specs())},
                   {"manifest", manifest_of(model)},
                   {"metadata", model.metadata()}};
@@ -158,7 +159,8 @@ Labels read_labels(const fs::path& path) {
 }  // namespace
 
 void inspect(const InspectArguments& arguments) {
-  const Model model(arguments.model);
+  const Model model(arguments.model, arguments.options);
+  clear_status();
   print(arguments.json ? as_json(model) : as_text(model));
 }
 
@@ -173,6 +175,7 @@ void pack(const PackArguments& arguments) {
     options.labels = read_labels(*arguments.labels);
   }
   Model(arguments.model, options).save(arguments.output);
+  clear_status();
   say("Saved " + arguments.output.string());
 }
 

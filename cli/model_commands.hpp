@@ -9,6 +9,7 @@ namespace zerohop::cli {
 
 struct InspectArguments {
   std::filesystem::path model;
+  ModelOptions options;
   bool json = false;
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +15,15 @@
 #include "zerohop/tensor.hpp"
 
 namespace zerohop {
+
+/// How far the download of one of a model's files has come.
+struct DownloadProgress {
+  /// Its path in the repository.
+  std::string file;
+  std::int64_t bytes = 0;
+  /// 0 if the server does not say.
+  std::int64_t total_bytes = 0;
+};
 
 struct ModelOptions {
   Backend backend = Backend::Auto;
@@ -27,18 +38,23 @@ struct ModelOptions {
   bool agnostic_nms = false;
   /// The classes to keep, by name or number. Empty keeps all.
   std::vector<std::string> classes;
-  /// Where tuning is kept. Empty means $XDG_CACHE_HOME/zerohop or ~/.cache/zerohop.
+  /// Where downloads and tuning are kept. Empty means $XDG_CACHE_HOME/zerohop or ~/.cache/zerohop.
   std::filesystem::path cache_folder;
   /// A name for each class, in place of the model's own. Empty keeps those.
   Labels labels;
+  /// Called as an `hf://` model arrives, on the thread that opens it. Throwing ends the download.
+  std::function<void(const DownloadProgress&)> on_download;
 };
 
 /// An ONNX network, and how to feed it and read it. Copies share the loaded file.
 class Model {
  public:
-  /// Reads any ONNX file, or a package.
+  /// Reads any ONNX file, or a package. `hf://owner/repository[@revision][/file]` downloads one
+  /// from Hugging Face, the first time.
   explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
 
+  /// The path or `hf://` name that it was opened by, as that was written.
+  const std::filesystem::path& name() const;
   const std::vector<TensorSpec>& input_specs() const;
   const std::vector<TensorSpec>& output_specs() const;
   /// What the ONNX file says of itself.

@@ -74,6 +74,12 @@ struct Survey {
   }
 };
 
+bool read_model(std::string_view bytes, onnx::ModelProto& model) {
+  return std::ssize(bytes) <= OnnxFile::kMostBytes &&
+         model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+         !model.graph().output().empty() && !model.opset_import().empty();
+}
+
 TensorSpec spec_of(const onnx::ValueInfoProto& value, const std::filesystem::path& path) {
   const auto& tensor = value.type().tensor_type();
   const std::optional<DataType> type = from_onnx_type(tensor.elem_type());
@@ -153,9 +159,7 @@ std::shared_ptr<const OnnxFile> OnnxFile::load(const std::filesystem::path& path
 std::shared_ptr<const OnnxFile> OnnxFile::parse(std::string_view bytes,
                                                 const std::filesystem::path& path, Origin origin) {
   auto model = std::make_shared<onnx::ModelProto>();
-  if (std::ssize(bytes) > kMostBytes ||
-      !model->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
-      model->graph().output().empty() || model->opset_import().empty()) {
+  if (!read_model(bytes, *model)) {
     throw Error("model.invalid",
                 fmt::format("{}{} is not an ONNX model, or is cut short",
                             origin == Origin::Package ? "the network in " : "", quoted(path)),
@@ -186,6 +190,14 @@ std::shared_ptr<const OnnxFile> OnnxFile::parse(std::string_view bytes,
   }
   file->model_ = std::move(model);
   return file;
+}
+
+std::set<std::string> OnnxFile::weight_locations(std::string_view bytes) {
+  Survey survey;
+  if (onnx::ModelProto model; read_model(bytes, model)) {
+    survey.add(model);
+  }
+  return survey.external_files;
 }
 
 std::string OnnxFile::self_contained() const {

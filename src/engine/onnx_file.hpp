@@ -41,6 +41,9 @@ struct OnnxFile {
   static std::shared_ptr<const OnnxFile> parse(std::string_view bytes,
                                                const std::filesystem::path& path, Origin origin);
 
+  /// Where these bytes say that their external data lies, unchecked. Empty if they are not ONNX.
+  static std::set<std::string> weight_locations(std::string_view bytes);
+
   /// The bytes of an ONNX file that holds all its weights itself.
   std::string self_contained() const;
 

@@ -1,4 +1,7 @@
 find_package(LibArchive REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+# libcurl is loaded when first needed, so only its headers are wanted here.
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 
 zerohop_part(model
   SOURCES
@@ -8,8 +11,16 @@ zerohop_part(model
     family_detr.cpp
     family_yolov8.cpp
     family_yolox.cpp
+    hub/cache.cpp
+    hub/checksum.cpp
+    hub/client.cpp
+    hub/environment.cpp
+    hub/http.cpp
+    hub/name.cpp
+    hub/obvious_model.cpp
     labels.cpp
     manifest.cpp
     manifest_fit.cpp
     model_file.cpp
-  LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json)
+  LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json OpenSSL::Crypto)
+target_include_directories(zerohop_model SYSTEM PRIVATE ${CURL_INCLUDE_DIR})

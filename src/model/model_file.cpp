@@ -8,6 +8,7 @@
 
 #include "core/files.hpp"
 #include "model/archive.hpp"
+#include "model/hub/cache.hpp"
 
 namespace zerohop {
 namespace {
@@ -73,10 +74,14 @@ void refuse_to_overwrite(const fs::path& input, const fs::path& output) {
 
 }  // namespace
 
-ModelFile ModelFile::load(const fs::path& path) {
+ModelFile ModelFile::load(const fs::path& name, const ModelOptions& options) {
+  const fs::path path =
+      hub::is_name(name.native()) ? hub::fetch(hub::Name::parse(name.native()), options) : name;
   require_readable(path);
   refuse_checkpoint(path);
-  return parse(read_file(path), path);
+  ModelFile model = parse(read_file(path), path);
+  model.name = name;
+  return model;
 }
 
 ModelFile ModelFile::parse(std::string_view bytes, const fs::path& path) {

@@ -7,6 +7,7 @@
 
 #include "engine/onnx_file.hpp"
 #include "model/manifest.hpp"
+#include "zerohop/model.hpp"
 
 namespace zerohop {
 
@@ -15,8 +16,11 @@ struct ModelFile {
   std::shared_ptr<const OnnxFile> network;
   /// Empty for a plain ONNX file.
   std::optional<Manifest> manifest;
+  /// As the user wrote it. For an `hf://` name, the network's path is that of the cached file.
+  std::filesystem::path name;
 
-  static ModelFile load(const std::filesystem::path& path);
+  /// `name` is a path, or an `hf://` name, which is downloaded unless it is in the cache.
+  static ModelFile load(const std::filesystem::path& name, const ModelOptions& options);
   /// `path` is where the bytes came from. External weights are looked for beside it.
   static ModelFile parse(std::string_view bytes, const std::filesystem::path& path);
 };

@@ -5,13 +5,15 @@
 namespace zerohop {
 
 struct Model::Loaded {
+  std::filesystem::path name;
   std::shared_ptr<const OnnxFile> file;
   /// Null when the network is of no known family.
   std::shared_ptr<const Detector> recognised;
 
   Loaded(const std::filesystem::path& path, const ModelOptions& options) {
     validate(options);
-    const ModelFile model = ModelFile::load(path);
+    const ModelFile model = ModelFile::load(path, options);
+    name = model.name;
     file = model.network;
     try {
       recognised = std::make_shared<Detector>(Detector::of(model, options));
@@ -34,6 +36,10 @@ struct Model::Loaded {
 
 Model::Model(const std::filesystem::path& path, const ModelOptions& options)
     : loaded_(std::make_shared<Loaded>(path, options)) {}
+
+const std::filesystem::path& Model::name() const {
+  return loaded_->name;
+}
 
 std::string_view Model::family() const {
   return loaded_->detector()->layout.family;

@@ -1,0 +1,151 @@
+#include "model/hub/cache.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <optional>
+#include <sstream>
+#include <system_error>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "core/files.hpp"
+#include "core/scope_exit.hpp"
+#include "engine/digest.hpp"
+#include "engine/onnx_file.hpp"
+#include "model/hub/client.hpp"
+#include "model/hub/obvious_model.hpp"
+
+// A repository's folder, CACHE/hub/OWNER/REPOSITORY, holds:
+//   COMMIT/FILE   files that passed their checksums
+//   names/DIGEST  for a revision and a file as they were asked for, the COMMIT/FILE that they gave,
+//                 and then its weights' files, one a line. It is written last
+//   lock          held while downloading, so that programs which start together download once
+//   partial       the download in progress. The next one overwrites what a killed one left
+
+namespace zerohop::hub {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+/// Where the model `file` keeps weights, as a path in the repository.
+std::string weights_file(const Name& name, const std::string& file, const std::string& location) {
+  const fs::path relative = fs::path(location).lexically_normal();
+  if (!is_plain_path(relative.native())) {
+    throw Error(
+        "model.external_data",
+        fmt::format("'{}' keeps weights in '{}', which is outside its folder", name.text, location),
+        "use a model whose weights lie beside it");
+  }
+  return fs::path(file).parent_path() / relative;
+}
+
+class Repository {
+ public:
+  Repository(const Name& name, const ModelOptions& options)
+      : name_(name),
+        options_(options),
+        folder_((options.cache_folder.empty() ? default_cache_folder() : options.cache_folder) /
+                "hub" / name.repository),
+        record_(folder_ / "names" / digest(name.revision + '\n' + name.file)) {}
+
+  fs::path fetch() const {
+    if (const std::optional<fs::path> model = recorded()) {
+      return *model;
+    }
+    if (environment_.offline) {
+      throw Error(
+          "io.offline",
+          fmt::format("'{}' is not in {}, and HF_HUB_OFFLINE is set", name_.text, quoted(folder_)),
+          "unset it once, or copy that folder from a machine that has the model");
+    }
+    make_folders(folder_);
+    const fs::path lock = folder_ / "lock";
+    const int descriptor = open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+      throw write_error(lock, errno);
+    }
+    const ScopeExit unlocker([descriptor] { close(descriptor); });
+    while (flock(descriptor, LOCK_EX) != 0) {
+      if (errno != EINTR) {
+        throw write_error(lock, errno);
+      }
+    }
+    const std::optional<fs::path> fetched_meanwhile = recorded();
+    return fetched_meanwhile ? *fetched_meanwhile : download_all();
+  }
+
+ private:
+  /// Nothing, if the name is new or one of its files has been deleted.
+  std::optional<fs::path> recorded() const {
+    if (!is_file(record_)) {
+      return std::nullopt;
+    }
+    std::istringstream lines(read_file(record_));
+    std::optional<fs::path> model;
+    for (std::string line; std::getline(lines, line);) {
+      if (!is_plain_path(line) || !is_file(folder_ / line)) {
+        return std::nullopt;
+      }
+      model = model.value_or(folder_ / line);
+    }
+    return model;
+  }
+
+  fs::path download_all() const {
+    Name wanted = name_;
+    if (wanted.file.empty()) {
+      wanted.file = obvious_model(name_, list_files(environment_, name_));
+    }
+    const std::string file = wanted.file;
+    // The weights come from the same commit, even if the branch moves on meanwhile.
+    const std::string commit = store(wanted);
+    wanted.revision = commit;
+    const fs::path model = folder_ / commit / file;
+
+    std::string record = fmt::format("{}/{}\n", commit, file);
+    for (const std::string& location : OnnxFile::weight_locations(read_file(model))) {
+      wanted.file = weights_file(name_, file, location);
+      record += fmt::format("{}/{}\n", store(wanted), wanted.file);
+    }
+    write_file_atomically(record_, record);
+    return model;
+  }
+
+  /// Puts one file under its commit, unless it is there, and returns the commit.
+  std::string store(const Name& wanted) const {
+    const Version version = find_version(environment_, wanted);
+    const fs::path target = folder_ / version.commit / wanted.file;
+    if (!is_file(target)) {
+      const fs::path partial = folder_ / "partial";
+      const ScopeExit remover([&partial] { unlink(partial.c_str()); });
+      download(environment_, wanted, version, partial, options_.on_download);
+      make_folders(target.parent_path());
+      if (std::rename(partial.c_str(), target.c_str()) != 0) {
+        throw write_error(target, errno);
+      }
+    }
+    return version.commit;
+  }
+
+  const Name& name_;
+  const ModelOptions& options_;
+  Environment environment_ = Environment::read();
+  fs::path folder_;
+  fs::path record_;
+};
+
+}  // namespace
+
+fs::path fetch(const Name& name, const ModelOptions& options) {
+  return Repository(name, options).fetch();
+}
+
+}  // namespace zerohop::hub

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace zerohop::hub {
+
+/// What Hugging Face's own clients read from the environment, so that one set-up serves both.
+struct Environment {
+  /// Without a closing slash.
+  std::string endpoint;
+  std::string token;
+  bool offline = false;
+  /// How long a server may stay silent.
+  int timeout_seconds = 0;
+  /// Empty for libcurl's own.
+  std::string certificate_file;
+  std::string certificate_folder;
+
+  static Environment read();
+};
+
+}  // namespace zerohop::hub
