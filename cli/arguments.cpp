@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "doctor.hpp"
 #include "download_progress.hpp"
 #include "model_commands.hpp"
 
@@ -208,6 +209,14 @@ void add_pack_command(CLI::App& app) {
   command.callback([arguments] { pack(*arguments); });
 }
 
+void add_doctor_command(CLI::App& app) {
+  const auto json = std::make_shared<bool>();
+  CLI::App& command =
+      *app.add_subcommand("doctor", "Show what this machine has, and what it lacks");
+  command.add_flag("--json", *json, "Print it as JSON");
+  command.callback([json] { doctor(*json); });
+}
+
 }  // namespace
 
 std::optional<Job> parse_arguments(int count, const char* const* arguments) {
@@ -219,6 +228,7 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
   add_track_command(app, job);
   add_inspect_command(app);
   add_pack_command(app);
+  add_doctor_command(app);
 
   try {
     app.parse(count, arguments);
@@ -234,7 +244,7 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
     throw usage_error("no command is given",
                       "try zerohop run VIDEO --model FILE.onnx -o out.mp4, or zerohop --help");
   }
-  if (app.got_subcommand("inspect") || app.got_subcommand("pack")) {
+  if (app.got_subcommand("inspect") || app.got_subcommand("pack") || app.got_subcommand("doctor")) {
     return std::nullopt;
   }
   return job;

@@ -1,7 +1,6 @@
 #include "model_commands.hpp"
 
 #include <cerrno>
-#include <cstdio>
 #include <fstream>
 #include <system_error>
 
@@ -92,15 +91,6 @@ std::string as_text(const Model& model) {
     row("metadata", fmt::format("{}: {}", key, value));
   }
   return text;
-}
-
-void print(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
-    throw Error(
-        "io.unwritable",
-        fmt::format("cannot write standard output ({})", std::generic_category().message(errno)),
-        "send it to a place that takes all of it");
-  }
 }
 
 /// UTF-16 fails this by its zero bytes.

@@ -1,11 +1,15 @@
 #include "terminal.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "zerohop/error.hpp"
 
 namespace zerohop::cli {
 namespace {
@@ -42,6 +46,15 @@ std::string printable(std::string_view text) {
     safe += code < ' ' || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, character);
   }
   return safe;
+}
+
+void print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
+    throw Error(
+        "io.unwritable",
+        fmt::format("cannot write standard output ({})", std::generic_category().message(errno)),
+        "send it to a place that takes all of it");
+  }
 }
 
 void say(std::string_view line) {

@@ -14,6 +14,9 @@ bool is_terminal();
 /// Spells out control characters, which a file's name or a label may hold.
 std::string printable(std::string_view text);
 
+/// Writes a command's result to standard output. Throws io.unwritable.
+void print(const std::string& text);
+
 /// Prints a line, made printable.
 void say(std::string_view line);
 

@@ -26,6 +26,7 @@ function(zerohop_test name)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 
+add_subdirectory(cli)
 add_subdirectory(core)
 add_subdirectory(engine)
 add_subdirectory(formats)

@@ -6,5 +6,6 @@
 #include "zerohop/nodes.hpp"
 #include "zerohop/run.hpp"
 #include "zerohop/sample.hpp"
+#include "zerohop/system.hpp"
 #include "zerohop/tensor.hpp"
 #include "zerohop/version.hpp"

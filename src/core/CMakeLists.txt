@@ -11,6 +11,8 @@ zerohop_part(core
     implementations.cpp
     names.cpp
     nearest_name.cpp
+    nvidia_driver.cpp
+    nvidia_libraries.cpp
     open_device.cpp
     queue.cpp
     sample.cpp

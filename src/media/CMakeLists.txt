@@ -8,6 +8,7 @@ pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 
 zerohop_part(media
   SOURCES
+    codec_support.cpp
     decoder.cpp
     demuxer.cpp
     ffmpeg.cpp

@@ -30,6 +30,8 @@ bool can_use_nvdec(const AVCodec& codec) {
   return false;
 }
 
+}  // namespace
+
 // The default decoder may not be the one: for AV1 it is dav1d.
 const AVCodec* find_nvdec_decoder(AVCodecID id) {
   void* cursor = nullptr;
@@ -41,8 +43,6 @@ const AVCodec* find_nvdec_decoder(AVCodecID id) {
   }
   return nullptr;
 }
-
-}  // namespace
 
 Decoder::Decoder(Demuxer& demuxer, Queue& queue, DecodeMode mode)
     : demuxer_(demuxer), mode_(mode), packet_(av::own(av_packet_alloc())) {

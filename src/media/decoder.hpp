@@ -10,6 +10,9 @@
 
 namespace zerohop {
 
+/// Null if FFmpeg cannot drive NVDEC for this codec.
+const AVCodec* find_nvdec_decoder(AVCodecID id);
+
 /// Turns a demuxer's packets into frames, on NVDEC or in software.
 class Decoder {
  public:

@@ -7,6 +7,7 @@ zerohop_part(nodes
     model.cpp
     output.cpp
     stream_paths.cpp
+    system.cpp
     track.cpp
     video_input.cpp
     video_rate.cpp

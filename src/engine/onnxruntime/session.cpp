@@ -129,6 +129,12 @@ std::string version() {
       ->GetVersionString();
 }
 
+void require_provider(const SessionOptions& options) {
+  runtime();
+  Ort::SessionOptions settings;
+  add_gpu_providers(settings, options);
+}
+
 struct Session::Binding {
   std::vector<Ort::Value> inputs;
   std::vector<Ort::Value> outputs;

@@ -27,6 +27,9 @@ struct SessionOptions {
 /// Such as "1.24.2". Like everything here, it loads ONNX Runtime if nothing has yet.
 std::string version();
 
+/// Throws resource.provider unless the GPU provider of these options starts.
+void require_provider(const SessionOptions& options);
+
 /// A model inside ONNX Runtime. Several threads may run its bindings at once.
 class Session {
  public:

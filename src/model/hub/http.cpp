@@ -208,6 +208,11 @@ std::string Response::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
+std::string curl_version_number() {
+  const auto describe = curl().library.function<decltype(&curl_version_info)>("curl_version_info");
+  return describe(CURLVERSION_FIRST)->version;
+}
+
 Response http_get(const Environment& environment, const std::string& path, const BodySink& sink) {
   return follow(environment, path, sink, std::nullopt);
 }

@@ -26,6 +26,9 @@ struct Response {
 /// Takes the next part of a successful answer's body, and the whole body's size or 0.
 using BodySink = std::function<void(std::string_view part, std::int64_t total)>;
 
+/// Such as "8.23.0". Throws resource.library if libcurl is missing.
+std::string curl_version_number();
+
 // These ask the endpoint for `path`, and follow redirects. The token goes to the endpoint's own
 // scheme, host and port alone. They throw io.network, and load libcurl if nothing has yet.
 
