@@ -10,5 +10,6 @@ dependencies:
   - cuda-cudart-static
   - cuda-driver-dev
   - cuda-nvrtc
+  - cuda-nvtx-dev
   - libnvjpeg-dev
   - libcudnn-dev=9.17

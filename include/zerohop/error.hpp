@@ -13,13 +13,30 @@ class Error : public std::runtime_error {
 
   /// A stable `domain.reason` name. docs/errors.md lists them.
   const std::string& code() const noexcept;
-  /// What went wrong, with what was seen and what was expected.
+  /// What went wrong.
   const std::string& cause() const noexcept;
   /// What to do about it.
   const std::string& remedy() const noexcept;
 
+  // Each of these is empty where it does not apply.
+
+  /// The node that it concerns.
+  const std::string& node() const noexcept;
+  /// The two sides of the check that failed.
+  const std::string& seen() const noexcept;
+  const std::string& expected() const noexcept;
+  /// The graph and options that it arose in, as the text of a pipeline file.
+  const std::string& pipeline() const noexcept;
+
+  /// Each gives a copy that says more. A node or a pipeline that is set already stays.
+  [[nodiscard]] Error with_values(std::string seen, std::string expected) const;
+  [[nodiscard]] Error with_node(const std::string& node) const;
+  [[nodiscard]] Error with_pipeline(const std::string& pipeline) const;
+
  private:
   struct Details;
+  Details& own_details();
+
   std::shared_ptr<const Details> details_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 namespace zerohop {
 
 struct Size {
@@ -21,5 +23,9 @@ struct Box {
 
   friend constexpr bool operator==(const Box&, const Box&) = default;
 };
+
+/// Such as `640x384`, and `[10, 20, 80.5, 200]`.
+std::string to_string(Size size);
+std::string to_string(const Box& box);
 
 }  // namespace zerohop

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -14,11 +15,11 @@
 namespace zerohop {
 
 enum class Role {
-  /// Makes samples. It comes first in a graph.
+  /// Makes samples. It has no input.
   Source,
   /// Takes samples and passes samples on.
   Step,
-  /// Passes samples on to Run::pull. It comes last in a graph.
+  /// Passes samples on to Run::pull. No node follows it.
   Output,
 };
 
@@ -41,14 +42,27 @@ struct Contract {
 
   Need needs_image = Need::No;
   Need needs_objects = Need::No;
+  Need needs_packet = Need::No;
+  std::vector<std::string> needs_tensors;
+
+  /// What it gives replaces what the sample had.
   bool gives_image = false;
   bool gives_objects = false;
+  bool gives_packet = false;
+  /// Dense tensors, for one sample. Extents that only the run shows are Shape::kDynamic.
+  std::vector<TensorSpec> gives_tensors;
+  /// The tensors that it needs go no further, unless it gives them again.
+  bool consumes_tensors = false;
+
   /// The most objects that it gives a frame; when unset, as many as it gets.
   std::optional<int> max_objects;
   /// Asks the detector before it for objects down to this score, beneath its confidence.
   std::optional<float> weakest_score;
   /// A batch costs it the same full or not, so the run waits a little for a full one.
   bool prefers_full_batches = false;
+  /// The most samples of a stream that it keeps between calls, to look back at or to emit later.
+  /// Their memory is on loan, and the run sets that much more aside.
+  int keeps = 0;
 
   /// Checked up front, so that a run neither fails late nor overwrites its own input.
   std::vector<std::filesystem::path> reads;
@@ -64,8 +78,12 @@ class NodeContext {
   virtual void* cuda_stream() const = 0;
   /// The most samples that one call of Node::process gets.
   virtual int batch_size() const = 0;
-  /// The streams that have been added so far.
+  /// The streams that reach this node, of those that have been added so far.
   virtual std::vector<std::shared_ptr<const Stream>> streams() const = 0;
+
+  /// Borrows memory on the node's device, for an image or a tensor that it gives. Take at most one
+  /// buffer from a pool for each sample; a node that gives several things numbers its pools from 0.
+  virtual Buffer acquire(std::size_t size, int pool = 0) = 0;
 
   /// Passes a sample on when the current call returns. A sample that is not emitted is dropped.
   virtual void emit(Sample sample) = 0;
@@ -91,11 +109,15 @@ class Node {
 
   virtual Contract contract() const = 0;
 
+  /// For a node whose tensors depend on those that reach it. It completes its contract, or throws
+  /// if they do not suit it. Called once, before the node opens.
+  virtual void fit(std::span<const TensorSpec> /*arriving*/, Contract& /*contract*/) {}
+
   /// Called once, while the run is built, after the nodes before it have opened.
   virtual void open(NodeContext& /*context*/) {}
 
-  /// Called before the batch that holds a stream's first sample, or one of another size than the
-  /// sample before it.
+  /// Called before the batch that holds a stream's first sample, or one whose size, image
+  /// size or tensor shapes differ from those of the sample before it.
   virtual void stream_started(const Sample& /*first*/, NodeContext& /*context*/) {}
   virtual void stream_changed(const Sample& /*first*/, NodeContext& /*context*/) {}
 

@@ -4,45 +4,55 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "zerohop/decode_mode.hpp"
 #include "zerohop/node.hpp"
 #include "zerohop/track_options.hpp"
 
-// The built-in nodes. Each is a struct of options that Graph::add takes.
+// The built-in nodes. Each is a struct of options that Graph::add takes. Its `kType`
+// names it in pipeline files, and is the name that it gets in a graph unless you give another.
 
 namespace zerohop::nodes {
 
 /// Reads videos, images and folders of images, each as one stream, in (frame, stream) order.
-class VideoInput {
- public:
-  explicit VideoInput(std::filesystem::path source);
-  explicit VideoInput(std::vector<std::filesystem::path> sources);
+struct VideoInput {
+  static constexpr std::string_view kType = "video_input";
 
+  VideoInput() = default;
+  explicit VideoInput(std::filesystem::path source);
+  explicit VideoInput(std::vector<std::filesystem::path> paths);
+
+  std::vector<std::filesystem::path> sources;
   DecodeMode decode = DecodeMode::Auto;
   /// The most frames to read of each stream.
   std::optional<std::int64_t> max_frames;
 
   std::unique_ptr<Node> make() const;
-
- private:
-  std::vector<std::filesystem::path> sources_;
 };
 
-/// Takes the images that are given to Run::push.
+/// Takes what is given to Run::push: images, unless it declares tensors or packets.
 struct Input {
+  static constexpr std::string_view kType = "input";
+
   int streams = 1;
   /// Spaces frames that are pushed without a time.
   double fps = 25;
-  /// Frames may change their size up to this.
+  /// Images may change their size up to this.
   Size max_size{16384, 16384};
+  /// Each push holds exactly these. A dynamic extent may change from push to push.
+  std::vector<TensorSpec> tensors;
+  /// Each push is a Packet, in the order of decoding.
+  bool packets = false;
 
   std::unique_ptr<Node> make() const;
 };
 
 /// Reads detections from MOTChallenge text, as one stream with objects and no images.
 struct DetectionInput {
+  static constexpr std::string_view kType = "detection_input";
+
   std::filesystem::path path;
   Size size;
   double fps = 0;
@@ -54,6 +64,8 @@ struct DetectionInput {
 
 /// Drops frames, by their times, to bring each stream down to a rate. It never repeats one.
 struct VideoRate {
+  static constexpr std::string_view kType = "video_rate";
+
   double max_fps = 0;
 
   std::unique_ptr<Node> make() const;
@@ -61,6 +73,8 @@ struct VideoRate {
 
 /// Replaces each frame's objects with tracked ones.
 struct Track {
+  static constexpr std::string_view kType = "track";
+
   TrackOptions options;
 
   std::unique_ptr<Node> make() const;
@@ -68,6 +82,8 @@ struct Track {
 
 /// Replaces each frame's image with a copy that shows its objects.
 struct Draw {
+  static constexpr std::string_view kType = "draw";
+
   std::unique_ptr<Node> make() const;
 };
 
@@ -82,6 +98,8 @@ enum class ResultFormat {
 
 /// Writes each frame's objects as text.
 struct WriteResults {
+  static constexpr std::string_view kType = "write_results";
+
   /// "-" is standard output.
   std::filesystem::path path;
   ResultFormat format = ResultFormat::JsonLines;
@@ -91,6 +109,8 @@ struct WriteResults {
 
 /// Writes each frame's image as a JPEG. With several streams, each gets a subfolder.
 struct WriteImages {
+  static constexpr std::string_view kType = "write_images";
+
   std::filesystem::path folder;
   int quality = 90;
 
@@ -99,20 +119,54 @@ struct WriteImages {
 
 /// Writes H.264 in MP4. With several streams, `out.mp4` becomes `out-NAME.mp4` for each.
 struct WriteVideo {
+  static constexpr std::string_view kType = "write_video";
+
   std::filesystem::path path;
 
   std::unique_ptr<Node> make() const;
 };
 
-enum class OutputImages {
+enum class JoinBy {
+  /// Merges the samples that have the same frame number. A frame that an input lacks is dropped.
+  Frame,
+  /// Merges each sample of the first input with each other input's newest that is not later.
+  Time,
+  /// Passes on a sample from each input in turn.
+  RoundRobin,
+  /// Passes on samples as they come. A node after it that is busy gets only each stream's newest.
+  Latest,
+};
+
+/// The one node that takes several inputs. Frame and Time pair the first stream of each input's
+/// source with the first of the others, and so on; the result belongs to the first input's stream.
+struct Join {
+  static constexpr std::string_view kType = "join";
+
+  JoinBy by = JoinBy::Frame;
+  /// For Time: how many seconds older a partner may be. A sample without one is dropped.
+  double max_age = 0;
+
+  std::unique_ptr<Node> make() const;
+};
+
+enum class Delivery {
   None,
   /// A copy in host memory that is yours to keep.
   Copy,
+  /// The run's own buffer, in host memory. It stays valid after the run has gone.
+  Loan,
+  /// The same, left where it lies, perhaps on the GPU, with all work on it done.
+  LoanInPlace,
 };
 
-/// Hands each sample to Run::pull. Its objects are yours to keep.
+/// Hands each sample to Run::pull. Its objects, packet and attributes are yours to keep.
 struct Output {
-  OutputImages images = OutputImages::None;
+  static constexpr std::string_view kType = "output";
+
+  Delivery images = Delivery::None;
+  Delivery tensors = Delivery::Copy;
+  /// While you hold the loans of this many results, Run::pull throws resource.loans.
+  int max_loans = 8;
 
   std::unique_ptr<Node> make() const;
 };

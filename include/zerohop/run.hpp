@@ -1,9 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <iterator>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
 
 #include "zerohop/device.hpp"
 #include "zerohop/sample.hpp"
@@ -34,6 +38,10 @@ struct RunOptions {
   Overflow overflow = Overflow::Block;
   /// The most frames that wait for each stream.
   int queue_depth = 8;
+  /// When no frame has moved for this long, the run finds out why. See Stats::stall.
+  std::chrono::microseconds stall_timeout = std::chrono::seconds(10);
+  /// Where to write a timeline that Perfetto opens. Empty writes none.
+  std::filesystem::path trace;
 
   /// Loses no frame. These are the defaults.
   static RunOptions reliable() { return {}; }
@@ -47,17 +55,27 @@ struct RunOptions {
   }
 };
 
+/// One frame for an Input node, of the kind that the node declares.
+using Payload = std::variant<Image, Tensors, Packet>;
+
 struct PushOptions {
+  /// Counted from 0 within the Input node.
   int stream = 0;
   /// Seconds from the stream's first frame. When unset, frames are spaced by the Input node's rate.
+  /// A packet's is the time at which it is shown.
   std::optional<double> time;
+  /// The Input node's name, where the graph has several.
+  std::string input;
+  Attributes attributes;
+  /// The part of an image to work on, as Sample::crop takes it.
+  std::optional<Box> region;
 };
 
 enum class PushStatus {
   Queued,
   /// From try_push under Overflow::Block. The frame was not taken, and may be pushed again.
   Full,
-  /// Under Overflow::DropIncoming.
+  /// Under Overflow::DropIncoming, or a packet that needs one that was dropped.
   Dropped,
   /// The input was closed, or the run was stopped.
   Closed,
@@ -69,6 +87,11 @@ struct Pulled {
   PullStatus status = PullStatus::End;
   /// Set when the status is Sample.
   Sample sample;
+};
+
+struct PulledTensors {
+  PullStatus status = PullStatus::End;
+  Tensors tensors;
 };
 
 /// A built graph at work. Its functions may be called from any thread. Destroying it stops it.
@@ -86,14 +109,19 @@ class Run {
   Run& operator=(Run&&) noexcept;
   ~Run();
 
-  /// Hands a frame to the graph's Input node. Its pixels are shared and not copied, so leave them
-  /// as they are. A frame that the graph cannot take throws, and the run stays usable.
-  PushStatus push(Image image, const PushOptions& options = {});
+  /// Hands a frame to an Input node. Its memory is shared and not copied, so leave it
+  /// as it is. A frame that the graph cannot take throws, and the run stays usable.
+  PushStatus push(Payload payload, const PushOptions& options = {});
   /// The same, but it never waits.
-  PushStatus try_push(Image image, const PushOptions& options = {});
+  PushStatus try_push(Payload payload, const PushOptions& options = {});
 
-  /// The next result of the graph's Output node.
+  /// The next result of the graph's only Output node, or of the one named. Pull from each: results
+  /// that nobody takes hold the whole run back.
   Pulled pull(Timeout timeout = std::nullopt);
+  Pulled pull(std::string_view output, Timeout timeout = std::nullopt);
+  /// The same, for a result's tensors alone.
+  PulledTensors pull_tensors(Timeout timeout = std::nullopt);
+  PulledTensors pull_tensors(std::string_view output, Timeout timeout = std::nullopt);
   Iterator begin();
   std::default_sentinel_t end() const { return {}; }
 
@@ -102,6 +130,8 @@ class Run {
 
   /// Reads and takes no more frames. Those queued or in flight are finished, and the run then ends.
   void close_input();
+  /// The same for one source. The others go on.
+  void close_input(std::string_view source);
   /// Drops the frames in flight, and returns when the run has ended. Outputs stay valid.
   void stop();
 

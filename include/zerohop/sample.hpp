@@ -2,14 +2,19 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "zerohop/image.hpp"
 #include "zerohop/object.hpp"
+#include "zerohop/packet.hpp"
+#include "zerohop/tensor.hpp"
 
 namespace zerohop {
 
@@ -25,14 +30,31 @@ struct Stream {
   std::int64_t expected_frames = 0;
   /// Each frame comes from an image file of its own.
   bool is_stills = false;
-  /// Counted from 0. The run assigns it.
+
+  // The run assigns the rest.
+
+  /// Counted from 0, across all the run's sources.
   int id = 0;
+  /// The source node that added it, and its place among that node's streams.
+  std::string node;
+  int index = 0;
 };
 
 /// Class names, by class ID.
 using Labels = std::vector<std::string>;
 
-/// One frame, and what the nodes so far have added to it. Copying it copies no pixels or objects.
+/// What you attach to a frame, such as a sensor's reading. It stays with the frame at every node.
+using Attribute = std::variant<bool, std::int64_t, double, std::string>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+
+/// A frame's objects where they lie. It can be passed to a CUDA kernel.
+struct ObjectsView {
+  /// Null before a detector.
+  const int* count = nullptr;
+  const Object* items = nullptr;
+};
+
+/// One frame, and what the nodes so far have added to it. Copying it copies none of its data.
 class Sample {
  public:
   Sample() = default;
@@ -45,7 +67,7 @@ class Sample {
   std::int64_t frame() const { return frame_; }
   /// Seconds from the stream's first frame.
   double time() const { return time_; }
-  /// Of the upright source image. It stays when the image is released.
+  /// Of the upright source image. It stays when the image is resized, cropped or released.
   Size size() const { return size_; }
 
   /// The file that this frame came from: the stream's source, unless it was set.
@@ -54,10 +76,20 @@ class Sample {
 
   /// Empty once the last node that needs it is done. Its pixels may be shared: only read them.
   const Image& image() const { return image_; }
+  /// The rectangle of the source image that `image` shows: at first all of it. It reaches beyond
+  /// the source where the image has bars. Objects stay in the source's pixels, whatever the region.
+  Box region() const { return region_; }
+  /// The first keeps the region.
   void set_image(Image image);
+  void set_image(Image image, Box region);
+  /// Narrows the image to the pixels that cover `region` of the source, and copies none. The edges
+  /// move outwards to where the image can be cut; `region()` says where.
+  void crop(Box region);
 
   /// Empty before a detector. A node that reads them says so in its Contract.
   std::span<const Object> objects() const;
+  /// The same, for a node with Place::Device.
+  ObjectsView objects_view() const;
   /// Stores a copy.
   void set_objects(std::span<const Object> objects);
 
@@ -66,8 +98,21 @@ class Sample {
   const std::shared_ptr<const Labels>& labels() const { return labels_; }
   void set_labels(std::shared_ptr<const Labels> labels);
 
+  /// Empty when it has none of that name. Its elements may be shared: only read them.
+  const Tensor& tensor(std::string_view name) const;
+  Tensors tensors() const;
+  /// An empty tensor removes the name.
+  void set_tensor(std::string_view name, Tensor tensor);
+
+  const Packet& packet() const { return packet_; }
+  void set_packet(Packet packet);
+
+  const Attributes& attributes() const;
+  void set_attribute(const std::string& name, Attribute value);
+
  private:
   friend struct SampleInternals;
+  struct TensorList;
 
   std::shared_ptr<const Stream> stream_;
   std::shared_ptr<const std::string> source_;
@@ -75,8 +120,12 @@ class Sample {
   double time_ = 0;
   Size size_;
   Image image_;
+  Box region_;
   Buffer objects_;
   std::shared_ptr<const Labels> labels_;
+  std::shared_ptr<const TensorList> tensors_;
+  Packet packet_;
+  std::shared_ptr<const Attributes> attributes_;
   std::chrono::steady_clock::time_point entered_at_;
 };
 

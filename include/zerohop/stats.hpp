@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,28 @@ struct StageStats {
   std::int64_t frames = 0;
   /// Time at work, on the device that did the work. Threads that work side by side count once.
   double seconds = 0;
+  /// The node that it belongs to. A node may time several stages.
+  std::string node;
+};
+
+/// Samples between two nodes. Always, offered = delivered + dropped + queued.
+struct EdgeStats {
+  /// Empty for frames that are pushed, or pulled.
+  std::string from;
+  std::string to;
+  std::int64_t offered = 0;
+  std::int64_t delivered = 0;
+  std::int64_t dropped = 0;
+  std::int64_t queued = 0;
+  /// How long the first node has waited for room on it.
+  double blocked_seconds = 0;
+};
+
+/// Where frames have stopped.
+struct Stall {
+  std::string from;
+  std::string to;
+  std::string reason;
 };
 
 /// Something that the run settled, such as a stream's decoder.
@@ -44,9 +67,9 @@ struct Stats {
   Device device;
   std::vector<Choice> choices;
 
-  /// Frames that have left the last node.
+  /// Frames that have left the node that was added last.
   std::int64_t frames = 0;
-  /// Frames that an overflow policy or a VideoRate node left out.
+  /// Frames that an overflow policy, a Join or a VideoRate node left out.
   std::int64_t dropped_frames = 0;
   /// 0 when any stream's length is unknown.
   std::int64_t expected_frames = 0;
@@ -55,6 +78,10 @@ struct Stats {
   double run_seconds = 0;
   Latency latency;
   std::vector<StageStats> stages;
+  std::vector<EdgeStats> edges;
+  /// Set while frames wait and none has moved for RunOptions::stall_timeout. If nothing could ever
+  /// move them, the run fails with runtime.stalled.
+  std::optional<Stall> stall;
 
   std::uint64_t bytes_to_device = 0;
   std::uint64_t bytes_to_host = 0;

@@ -3,7 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -46,12 +48,17 @@ class Shape {
 /// Such as `[1, 3, ?, ?]`.
 std::string to_string(const Shape& shape);
 
-/// The name, type and shape of a network's input or output.
+/// The name, type and shape of a tensor, such as a network's input or output.
 struct TensorSpec {
   std::string name;
   DataType type = DataType::Float32;
   Shape shape;
+
+  friend bool operator==(const TensorSpec&, const TensorSpec&) = default;
 };
+
+/// Such as `images: float32 [1, 3, ?, ?]`.
+std::string to_string(const TensorSpec& spec);
 
 /// A typed, strided view of a Buffer. Copying a Tensor copies no elements.
 class Tensor {
@@ -62,11 +69,16 @@ class Tensor {
   /// `strides` count elements. Every element must lie inside `buffer`.
   Tensor(Buffer buffer, DataType type, const Shape& shape, const Shape& strides);
 
+  /// A dense tensor in new host memory, which is not initialised.
+  static Tensor allocate(DataType type, const Shape& shape);
+
   const Buffer& buffer() const { return buffer_; }
   DataType type() const { return type_; }
   const Shape& shape() const { return shape_; }
   const Shape& strides() const { return strides_; }
   bool is_dense() const;
+  /// Whether it has the spec's type and shape. A dynamic extent fits any.
+  bool fits(const TensorSpec& spec) const;
   explicit operator bool() const { return static_cast<bool>(buffer_); }
 
   /// The first element, in the memory that `buffer()` names.
@@ -81,5 +93,7 @@ class Tensor {
   Shape shape_;
   Shape strides_;
 };
+
+using Tensors = std::map<std::string, Tensor, std::less<>>;
 
 }  // namespace zerohop

@@ -4,6 +4,7 @@
 #include "zerohop/graph.hpp"
 #include "zerohop/model.hpp"
 #include "zerohop/nodes.hpp"
+#include "zerohop/plan.hpp"
 #include "zerohop/run.hpp"
 #include "zerohop/sample.hpp"
 #include "zerohop/system.hpp"

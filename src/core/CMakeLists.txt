@@ -1,26 +1,31 @@
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
 zerohop_part(core
   SOURCES
     buffer.cpp
     buffer_pool.cpp
     cpu_device.cpp
     device_context.cpp
+    digest.cpp
     error.cpp
     files.cpp
     image.cpp
     image_layout.cpp
     implementations.cpp
+    json_field.cpp
     names.cpp
     nearest_name.cpp
     nvidia_driver.cpp
     nvidia_libraries.cpp
     open_device.cpp
     queue.cpp
+    recycled_memory.cpp
     sample.cpp
     shared_library.cpp
     tensor.cpp
     version.cpp
     worker_pool.cpp
-  LIBRARIES ${CMAKE_DL_LIBS}
+  LIBRARIES ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json PkgConfig::xxhash
   CUDA_SOURCES
     cuda/cuda_device.cpp
     cuda/cuda_support.cpp)

@@ -35,13 +35,19 @@ class BufferPool {
     }
   }
 
+  /// Some thread sleeps until buffers return. Any thread may ask.
+  bool is_awaited() const {
+    const std::scoped_lock lock(mutex_);
+    return pool_ && pool_->is_awaited();
+  }
+
  private:
   Pool<Buffer> pool_for(std::size_t size);
 
   DeviceContext& device_;
   Purpose purpose_;
   Count count_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::size_t slot_size_ = 0;
   std::optional<Pool<Buffer>> pool_;
 };

@@ -65,6 +65,10 @@ class DeviceContext {
   virtual std::unique_ptr<Queue> make_queue(Priority priority) = 0;
   virtual std::unique_ptr<Fence> make_fence() = 0;
 
+  /// Use ProfilerRange.
+  virtual void begin_range(const char* /*name*/) const {}
+  virtual void end_range() const {}
+
   /// Uninitialised memory, aligned to 256 bytes, that may outlive this context.
   Buffer allocate(std::size_t size, Purpose purpose);
 
@@ -80,6 +84,20 @@ class DeviceContext {
  private:
   DeviceCounters counters_;
   std::stop_source cancellation_;
+};
+
+/// Names what its thread does while it lives, for a profiler that is attached to the device.
+class ProfilerRange {
+ public:
+  ProfilerRange(const DeviceContext& device, const std::string& name) : device_(device) {
+    device.begin_range(name.c_str());
+  }
+  ~ProfilerRange() { device_.end_range(); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+
+ private:
+  const DeviceContext& device_;
 };
 
 }  // namespace zerohop

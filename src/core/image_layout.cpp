@@ -1,5 +1,6 @@
 #include "core/image_layout.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/arithmetic.hpp"
@@ -53,6 +54,24 @@ Image relocated(const Image& image, const Buffer& copy) {
     channel.data = copy.as<std::uint8_t>() + (channel.data - image.buffer().as<std::uint8_t>());
   }
   return {copy, view};
+}
+
+Size grain_of(const ImageView& view) {
+  Size grain{1, 1};
+  for (int index = 0; index < channel_count(view.color); ++index) {
+    grain.width = std::max(grain.width, 1 << view.channels[index].x_shift);
+    grain.height = std::max(grain.height, 1 << view.channels[index].y_shift);
+  }
+  return grain;
+}
+
+Image cropped(const Image& image, int left, int top, Size size) {
+  ImageView view = image.view();
+  view.size = size;
+  for (int index = 0; index < channel_count(view.color); ++index) {
+    view.channels[index].data = &view.channels[index].at(left, top);
+  }
+  return {image.buffer(), view};
 }
 
 Image upright(const Image& stored, Orientation orientation) {

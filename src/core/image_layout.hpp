@@ -28,6 +28,11 @@ bool is_yuv420(const ImageView& view);
 /// The same image in `copy`, which holds or will hold a copy of its buffer.
 Image relocated(const Image& image, const Buffer& copy);
 
+/// The pixels that share their colour values, across and down.
+Size grain_of(const ImageView& view);
+/// A view of part of the image. The corner must be a multiple of the grain.
+Image cropped(const Image& image, int left, int top, Size size);
+
 /// How stored pixels become upright: first transposed, then flipped.
 struct Orientation {
   bool transpose = false;

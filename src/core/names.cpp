@@ -5,6 +5,7 @@
 #include "zerohop/backend.hpp"
 #include "zerohop/device.hpp"
 #include "zerohop/error.hpp"
+#include "zerohop/geometry.hpp"
 
 namespace zerohop {
 
@@ -41,6 +42,14 @@ std::string to_string(Device device) {
       return fmt::format("cuda:{}", device.index);
   }
   return {};
+}
+
+std::string to_string(Size size) {
+  return fmt::format("{}x{}", size.width, size.height);
+}
+
+std::string to_string(const Box& box) {
+  return fmt::format("[{}, {}, {}, {}]", box.x1, box.y1, box.x2, box.y2);
 }
 
 std::string_view to_string(Backend backend) {

@@ -34,11 +34,21 @@ class Pool {
   /// Sleeps until `count` items are free, and takes none.
   void await(std::size_t count, const std::stop_token& stop) const { lock_with_free(count, stop); }
 
+  /// Some thread sleeps until items return.
+  bool is_awaited() const {
+    const std::scoped_lock lock(state_->mutex);
+    return state_->waiters > 0;
+  }
+
  private:
   std::unique_lock<std::mutex> lock_with_free(std::size_t count,
                                               const std::stop_token& stop) const {
     std::unique_lock lock(state_->mutex);
-    if (!state_->returned.wait(lock, stop, [&] { return state_->free.size() >= count; })) {
+    ++state_->waiters;
+    const bool has_enough =
+        state_->returned.wait(lock, stop, [&] { return state_->free.size() >= count; });
+    --state_->waiters;
+    if (!has_enough) {
       throw Cancelled();
     }
     return lock;
@@ -61,6 +71,7 @@ class Pool {
     std::mutex mutex;
     std::condition_variable_any returned;
     Ring<std::size_t> free;
+    int waiters = 0;
   };
 
   // Puts a shared_ptr's control block in its slot. The slot is freed here and not by the deleter,

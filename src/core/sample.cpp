@@ -1,15 +1,54 @@
 #include "zerohop/sample.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include "core/image_layout.hpp"
 #include "core/object_list.hpp"
+#include "core/recycled_memory.hpp"
+#include "core/sample_internals.hpp"
 #include "zerohop/error.hpp"
 
 namespace zerohop {
+namespace {
+
+/// Where a range of the source falls among `pixels` that show `shown`, as whole pixels.
+struct Cut {
+  int first = 0;
+  int end = 0;
+};
+
+Cut cut(double from, double to, double shown_from, double shown_to, int pixels) {
+  const auto pixel = [&](double at) {
+    return std::clamp((at - shown_from) * pixels / (shown_to - shown_from), 0.0, 1.0 * pixels);
+  };
+  if (!(pixel(from) < pixel(to))) {
+    return {};
+  }
+  return {static_cast<int>(std::floor(pixel(from))), static_cast<int>(std::ceil(pixel(to)))};
+}
+
+}  // namespace
+
+// Never changed once it is shared, so that copies of a sample need not copy it.
+struct Sample::TensorList {
+  std::pmr::vector<NamedTensor> items{&recycled_memory()};
+};
+
+std::span<const NamedTensor> SampleInternals::tensors(const Sample& sample) {
+  return sample.tensors_ ? std::span(sample.tensors_->items) : std::span<const NamedTensor>();
+}
 
 Sample::Sample(std::shared_ptr<const Stream> stream, std::int64_t frame, double time, Size size)
-    : stream_(std::move(stream)), frame_(frame), time_(time), size_(size) {}
+    : stream_(std::move(stream)),
+      frame_(frame),
+      time_(time),
+      size_(size),
+      region_{0, 0, static_cast<float>(size.width), static_cast<float>(size.height)} {}
 
 const Stream& Sample::stream_info() const {
   if (!stream_) {
@@ -25,6 +64,46 @@ void Sample::set_source(std::shared_ptr<const std::string> source) {
 
 void Sample::set_image(Image image) {
   image_ = std::move(image);
+}
+
+void Sample::set_image(Image image, Box region) {
+  const auto is_length = [](float length) { return std::isfinite(length) && length > 0; };
+  if (!is_length(region.width()) || !is_length(region.height())) {
+    throw Error("misconfig.bounds", fmt::format("the region {} is empty", to_string(region)),
+                "put x2 beyond x1, and y2 beyond y1");
+  }
+  image_ = std::move(image);
+  region_ = region;
+}
+
+void Sample::crop(Box region) {
+  const Size size = image_.size();
+  Cut across = cut(region.x1, region.x2, region_.x1, region_.x2, size.width);
+  Cut down = cut(region.y1, region.y2, region_.y1, region_.y2, size.height);
+  if (across.end == 0 || down.end == 0) {
+    throw Error("misconfig.bounds",
+                fmt::format("the region {} covers no pixel of the image", to_string(region)),
+                "give a region within the frame, to a sample that has its image")
+        .with_values(to_string(region), "part of " + to_string(region_));
+  }
+  const Size grain = grain_of(image_.view());
+  across.first -= across.first % grain.width;
+  down.first -= down.first % grain.height;
+
+  const auto x = [&](int at) { return region_.x1 + 1.0 * at * region_.width() / size.width; };
+  const auto y = [&](int at) { return region_.y1 + 1.0 * at * region_.height() / size.height; };
+  region_ = {static_cast<float>(x(across.first)), static_cast<float>(y(down.first)),
+             static_cast<float>(x(across.end)), static_cast<float>(y(down.end))};
+  image_ =
+      cropped(image_, across.first, down.first, {across.end - across.first, down.end - down.first});
+}
+
+ObjectsView Sample::objects_view() const {
+  if (!objects_) {
+    return {};
+  }
+  const ObjectList list = ObjectList::in(objects_);
+  return {&list.header->count, list.items};
 }
 
 std::span<const Object> Sample::objects() const {
@@ -58,6 +137,55 @@ std::string_view Sample::label(const Object& object) const {
 
 void Sample::set_labels(std::shared_ptr<const Labels> labels) {
   labels_ = std::move(labels);
+}
+
+const Tensor& Sample::tensor(std::string_view name) const {
+  static const Tensor kNone;
+  for (const NamedTensor& item : SampleInternals::tensors(*this)) {
+    if (item.name == name) {
+      return item.tensor;
+    }
+  }
+  return kNone;
+}
+
+Tensors Sample::tensors() const {
+  Tensors tensors;
+  for (const NamedTensor& item : SampleInternals::tensors(*this)) {
+    tensors.emplace(item.name, item.tensor);
+  }
+  return tensors;
+}
+
+void Sample::set_tensor(std::string_view name, Tensor tensor) {
+  const std::pmr::polymorphic_allocator<> memory(&recycled_memory());
+  const std::span<const NamedTensor> old = SampleInternals::tensors(*this);
+  const auto list = std::allocate_shared<TensorList>(memory);
+  list->items.reserve(old.size() + 1);
+  for (const NamedTensor& item : old) {
+    if (item.name != name) {
+      list->items.push_back({std::pmr::string(item.name, memory), item.tensor});
+    }
+  }
+  if (tensor) {
+    list->items.push_back({std::pmr::string(name, memory), std::move(tensor)});
+  }
+  tensors_ = list->items.empty() ? nullptr : list;
+}
+
+void Sample::set_packet(Packet packet) {
+  packet_ = std::move(packet);
+}
+
+const Attributes& Sample::attributes() const {
+  static const Attributes kNone;
+  return attributes_ ? *attributes_ : kNone;
+}
+
+void Sample::set_attribute(const std::string& name, Attribute value) {
+  const auto changed = std::make_shared<Attributes>(attributes());
+  changed->insert_or_assign(name, std::move(value));
+  attributes_ = changed;
 }
 
 }  // namespace zerohop

@@ -1,10 +1,19 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
 
 #include "zerohop/sample.hpp"
 
 namespace zerohop {
+
+struct NamedTensor {
+  std::pmr::string name;
+  Tensor tensor;
+};
 
 /// The parts of a Sample that the library's own nodes and runtime use.
 struct SampleInternals {
@@ -12,8 +21,33 @@ struct SampleInternals {
   static Buffer& objects(Sample& sample) { return sample.objects_; }
   static const Buffer& objects(const Sample& sample) { return sample.objects_; }
 
+  /// Valid until the sample's tensors change. Unlike Sample::tensors, it uses no heap.
+  static std::span<const NamedTensor> tensors(const Sample& sample);
+  static void clear_tensors(Sample& sample) { sample.tensors_ = nullptr; }
+
+  static std::shared_ptr<const Attributes>& attributes(Sample& sample) {
+    return sample.attributes_;
+  }
+
   static std::chrono::steady_clock::time_point& entered_at(Sample& sample) {
     return sample.entered_at_;
+  }
+
+  static void stamp(Sample& sample, std::int64_t frame, double time) {
+    sample.frame_ = frame;
+    sample.time_ = time;
+  }
+
+  /// For a decoder, which alone learns a frame's place and size.
+  static void redefine(Sample& sample, std::int64_t frame, Size size) {
+    sample.frame_ = frame;
+    sample.size_ = size;
+    sample.region_ = {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)};
+  }
+
+  /// The same frame, with none of its data.
+  static Sample envelope(const Sample& sample) {
+    return {sample.stream_, sample.frame_, sample.time_, sample.size_};
   }
 };
 

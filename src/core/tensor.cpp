@@ -49,7 +49,7 @@ Shape dense_strides(const Shape& shape) {
   return strides;
 }
 
-bool fits(const Shape& shape, const Shape& strides, std::int64_t capacity) {
+bool lies_within(const Shape& shape, const Shape& strides, std::int64_t capacity) {
   const auto negative = [](std::int64_t value) { return value < 0; };
   if (shape.rank() != strides.rank() || std::ranges::any_of(shape, negative) ||
       std::ranges::any_of(strides, negative)) {
@@ -96,17 +96,39 @@ std::string to_string(const Shape& shape) {
   return text + "]";
 }
 
+std::string to_string(const TensorSpec& spec) {
+  return fmt::format("{}: {} {}", spec.name, to_string(spec.type), to_string(spec.shape));
+}
+
 Tensor::Tensor(Buffer buffer, DataType type, const Shape& shape)
     : Tensor(std::move(buffer), type, shape, dense_strides(shape)) {}
 
 Tensor::Tensor(Buffer buffer, DataType type, const Shape& shape, const Shape& strides)
     : buffer_(std::move(buffer)), type_(type), shape_(shape), strides_(strides) {
-  if (!fits(shape, strides, static_cast<std::int64_t>(buffer_.size() / size_of(type)))) {
+  if (!lies_within(shape, strides, static_cast<std::int64_t>(buffer_.size() / size_of(type)))) {
     throw Error("misconfig.bounds",
                 fmt::format("a {} tensor of shape {} and strides {} does not fit {} bytes",
                             to_string(type), to_string(shape), to_string(strides), buffer_.size()),
                 "give it a buffer that holds every element");
   }
+}
+
+Tensor Tensor::allocate(DataType type, const Shape& shape) {
+  auto bytes = static_cast<std::int64_t>(size_of(type));
+  for (const std::int64_t extent : shape) {
+    if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes)) {
+      throw Error("misconfig.bounds", fmt::format("no tensor has the shape {}", to_string(shape)),
+                  "give each axis a size, and keep their product within memory");
+    }
+  }
+  return {Buffer::allocate(bytes), type, shape};
+}
+
+bool Tensor::fits(const TensorSpec& spec) const {
+  const auto allows = [](std::int64_t wanted, std::int64_t extent) {
+    return wanted == Shape::kDynamic || wanted == extent;
+  };
+  return type_ == spec.type && std::ranges::equal(spec.shape, shape_, allows);
 }
 
 bool Tensor::is_dense() const {

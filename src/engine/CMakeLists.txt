@@ -1,5 +1,4 @@
 find_package(ONNX REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # ONNX Runtime is loaded when first needed, so only its headers are wanted here.
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_cxx_api.h REQUIRED
           PATH_SUFFIXES onnxruntime onnxruntime/core/session)
@@ -10,7 +9,6 @@ endif()
 
 zerohop_part(engine
   SOURCES
-    digest.cpp
     external_data.cpp
     native/call.cpp
     native/constant_operators.cpp
@@ -32,7 +30,7 @@ zerohop_part(engine
     onnxruntime/networks.cpp
     onnxruntime/runner.cpp
     onnxruntime/session.cpp
-  LIBRARIES ONNX::onnx_proto protobuf::libprotobuf PkgConfig::xxhash
+  LIBRARIES ONNX::onnx_proto protobuf::libprotobuf
   CUDA_SOURCES
     cuda/convolution_kernel.cpp
     cuda/cuda_network.cpp

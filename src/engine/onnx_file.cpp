@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
+#include "core/digest.hpp"
 #include "core/files.hpp"
-#include "engine/digest.hpp"
 #include "engine/external_data.hpp"
 #include "engine/onnx_types.hpp"
 

@@ -3,29 +3,22 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <set>
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "core/files.hpp"
-#include "core/nearest_name.hpp"
+#include "core/json_field.hpp"
 
 // Users keep packages for years, so no name or meaning here may ever change.
 
 namespace zerohop {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kFormatVersion = 1;
 
 enum class Task { Detect };
-
-template <class Value, std::size_t Count>
-using Words = std::array<std::pair<std::string_view, Value>, Count>;
 
 constexpr Words<Task, 1> kTasks{{{"detect", Task::Detect}}};
 constexpr Words<Fit, 3> kFits{
@@ -40,153 +33,13 @@ constexpr Words<BoxRule, 3> kBoxRules{{{"pixels", BoxRule::Pixels},
                                        {"fractions", BoxRule::Fractions},
                                        {"grid_cells", BoxRule::GridCells}}};
 
-Error bad_manifest(const std::filesystem::path& package, const std::string& fault,
-                   const std::string& remedy) {
-  return {"model.manifest", fmt::format("the manifest of {} {}", quoted(package), fault), remedy};
-}
-
-std::string suggestion(std::string_view written, std::span<const std::string_view> names) {
-  return fmt::format("the nearest is '{}', of {}", nearest_name(written, names),
-                     fmt::join(names, ", "));
-}
-
-/// A value in a manifest, which knows its place so that errors can name it.
-class Field {
- public:
-  Field(const Json& value, const std::filesystem::path& package, std::string place = "")
-      : value_(&value), package_(&package), place_(std::move(place)) {}
-
-  bool is_null() const { return value_->is_null(); }
-  bool has(const char* key) const { return value_->contains(key); }
-
-  Field operator[](const char* key) const {
-    require(value_->is_object(), "an object");
-    if (!has(key)) {
-      throw bad_manifest(*package_, fmt::format("lacks '{}'", place_of(key)),
-                         "add it, as docs/packages.md describes");
-    }
-    return {value_->at(key), *package_, place_of(key)};
-  }
-
-  void allow_keys(std::initializer_list<std::string_view> keys) const {
-    require(value_->is_object(), "an object");
-    for (const auto& item : value_->items()) {
-      if (std::ranges::count(keys, item.key()) == 0) {
-        throw bad_manifest(*package_, fmt::format("has the unknown key '{}'", place_of(item.key())),
-                           suggestion(item.key(), keys));
-      }
-    }
-  }
-
-  std::vector<Field> items() const {
-    require(value_->is_array(), "a list");
-    std::vector<Field> fields;
-    for (const Json& item : *value_) {
-      fields.emplace_back(item, *package_, fmt::format("{}[{}]", place_, fields.size()));
-    }
-    return fields;
-  }
-
-  std::string text() const {
-    require(value_->is_string(), "text in quotes");
-    return value_->get<std::string>();
-  }
-
-  bool flag() const {
-    require(value_->is_boolean(), "true or false");
-    return value_->get<bool>();
-  }
-
-  int integer(int least, int most) const {
-    require(is_within(least, most) && value_->get<double>() == value_->get<int>(),
-            fmt::format("a whole number from {} to {}", least, most));
-    return value_->get<int>();
-  }
-
-  float number(double least, double most) const {
-    require(is_within(least, most), fmt::format("a number from {} to {}", least, most));
-    return value_->get<float>();
-  }
-
-  template <class Value, std::size_t Count>
-  Value word(const Words<Value, Count>& words) const {
-    const std::string written = text();
-    std::vector<std::string_view> names;
-    for (const auto& [name, value] : words) {
-      if (name == written) {
-        return value;
-      }
-      names.push_back(name);
-    }
-    throw bad_value(suggestion(written, names));
-  }
-
-  void require(bool holds, const std::string& expected) const {
-    if (!holds) {
-      throw bad_value("make it " + expected);
-    }
-  }
-
- private:
-  bool is_within(double least, double most) const {
-    return value_->is_number() && value_->get<double>() >= least && value_->get<double>() <= most;
-  }
-
-  std::string place_of(const std::string& key) const {
-    return place_.empty() ? key : place_ + "." + key;
-  }
-
-  Error bad_value(const std::string& remedy) const {
-    const std::string seen = value_->dump(-1, ' ', true);
-    const std::string subject = place_.empty() ? "is" : fmt::format("gives '{}' as", place_);
-    constexpr std::size_t kLongestShown = 60;
-    return bad_manifest(*package_,
-                        fmt::format("{} {}{}", subject, seen.substr(0, kLongestShown),
-                                    seen.size() > kLongestShown ? "..." : ""),
-                        remedy);
-  }
-
-  const Json* value_;
-  const std::filesystem::path* package_;
-  std::string place_;
-};
-
-/// The library alone would let the last of two equal keys win, and nest without limit.
-Json parse_strictly(std::string_view text, const std::filesystem::path& package) {
-  constexpr int kDeepest = 32;
-  constexpr int kMostParts = 10000;
-  int parts = 0;
-  std::vector<std::set<std::string>> keys;
-  const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    using enum Json::parse_event_t;
-    if (depth > kDeepest || (event != value && ++parts > kMostParts)) {
-      throw bad_manifest(package, "has too many keys, objects or lists", "pack the model again");
-    }
-    if (event == object_start) {
-      keys.emplace_back();
-    } else if (event == object_end) {
-      keys.pop_back();
-    } else if (event == key && !keys.back().insert(parsed.get<std::string>()).second) {
-      throw bad_manifest(package, fmt::format("has the key {} twice", parsed.dump()), "keep one");
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, check);
-  } catch (const Json::exception& failure) {
-    const std::string_view why = failure.what();
-    throw bad_manifest(package, fmt::format("is not JSON ({:.200})", why.substr(why.find(' ') + 1)),
-                       "correct it, and save it as UTF-8");
-  }
-}
-
-Pixel read_channels(const Field& field, double least, double most) {
-  const std::vector<Field> items = field.items();
+Pixel read_channels(const JsonField& field, double least, double most) {
+  const std::vector<JsonField> items = field.items();
   field.require(items.size() == 3, "three numbers, one for each channel");
   return {items[0].number(least, most), items[1].number(least, most), items[2].number(least, most)};
 }
 
-void read_input(const Field& input, Manifest& manifest) {
+void read_input(const JsonField& input, Manifest& manifest) {
   constexpr double kLargest = 1e6;
   input.allow_keys({"width", "height", "size_multiple", "fit", "filter", "padding", "channels",
                     "divisor", "mean", "std"});
@@ -194,7 +47,7 @@ void read_input(const Field& input, Manifest& manifest) {
   if (input.has("size_multiple")) {
     layout.size_multiple = input["size_multiple"].integer(1, kLongestInputSide);
   }
-  const auto side = [&](const Field& field) {
+  const auto side = [&](const JsonField& field) {
     const int pixels = field.integer(1, kLongestInputSide);
     field.require(pixels % layout.size_multiple == 0,
                   fmt::format("a multiple of {}, as 'size_multiple' asks", layout.size_multiple));
@@ -210,14 +63,14 @@ void read_input(const Field& input, Manifest& manifest) {
                           .deviation = read_channels(input["std"], 1 / kLargest, kLargest)};
 }
 
-OutputColumns read_columns(const Field& field) {
+OutputColumns read_columns(const JsonField& field) {
   field.allow_keys({"output", "candidate_axis", "first_column", "rule"});
   return {.output = field["output"].text(),
           .candidate_axis = field["candidate_axis"].integer(1, 2),
           .first = field["first_column"].integer(0, kLongestOutputAxis)};
 }
 
-void read_head(const Field& head, Layout& layout) {
+void read_head(const JsonField& head, Layout& layout) {
   head.allow_keys({"boxes", "scores", "nms"});
   layout.boxes = read_columns(head["boxes"]);
   layout.box_rule = head["boxes"]["rule"].word(kBoxRules);
@@ -226,8 +79,8 @@ void read_head(const Field& head, Layout& layout) {
   layout.needs_nms = head["nms"].flag();
 }
 
-void read_labels(const Field& labels, Layout& layout) {
-  for (const Field& label : labels.items()) {
+void read_labels(const JsonField& labels, Layout& layout) {
+  for (const JsonField& label : labels.items()) {
     layout.class_ids.push_back(label.is_null() ? -1 : static_cast<int>(layout.labels.size()));
     if (!label.is_null()) {
       layout.labels.push_back(label.text());
@@ -241,13 +94,8 @@ std::string_view word_for(Value value, const Words<Value, Count>& words) {
   return std::ranges::find(words, value, &std::pair<std::string_view, Value>::second)->first;
 }
 
-/// 0.485, where widening to a double would give 0.48500001430511475.
-Json shortest(float number) {
-  return Json::parse(fmt::format("{}", number));
-}
-
 Json channels_json(const Pixel& values) {
-  return {shortest(values[0]), shortest(values[1]), shortest(values[2])};
+  return {shortest_json(values[0]), shortest_json(values[1]), shortest_json(values[2])};
 }
 
 Json columns_json(const OutputColumns& columns, std::string_view rule) {
@@ -268,8 +116,10 @@ Json labels_json(const Layout& layout) {
 }  // namespace
 
 Manifest Manifest::parse(std::string_view text, const std::filesystem::path& package) {
-  const Json json = parse_strictly(text, package);
-  const Field root(json, package);
+  const JsonSource source{"model.manifest", "the manifest of " + quoted(package),
+                          "docs/packages.md"};
+  const Json json = source.parse(text);
+  const JsonField root(json, source);
   const auto version = [&] { return root["version"].integer(1, std::numeric_limits<int>::max()); };
   // This comes first, since a later version has keys that are unknown here.
   if (root.has("version") && version() > kFormatVersion) {
@@ -303,7 +153,7 @@ std::string Manifest::to_json() const {
         {"filter", word_for(layout.format.filter, kFilters)},
         {"padding", layout.format.padding},
         {"channels", word_for(layout.format.bgr, kBlueFirst)},
-        {"divisor", shortest(layout.normalisation.divisor)},
+        {"divisor", shortest_json(layout.normalisation.divisor)},
         {"mean", channels_json(layout.normalisation.mean)},
         {"std", channels_json(layout.normalisation.deviation)}}},
       {"head",

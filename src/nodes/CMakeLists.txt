@@ -5,7 +5,6 @@ zerohop_part(nodes
     detection_input.cpp
     draw.cpp
     model.cpp
-    output.cpp
     stream_paths.cpp
     system.cpp
     track.cpp

@@ -8,10 +8,10 @@
 namespace zerohop {
 
 DecodingThread::DecodingThread(const std::filesystem::path& path, const ReaderOptions& options,
-                               DeviceContext& device, Journal& journal)
+                               StageContext& stage)
     : source_(path),
-      journal_(journal),
-      queue_(device.make_queue(Priority::High)),
+      stage_(stage),
+      queue_(stage.queue().device().make_queue(Priority::High)),
       reader_(open_reader(path, *this, options)) {}
 
 DecodingThread::~DecodingThread() {
@@ -27,7 +27,7 @@ void DecodingThread::start(BufferPool& buffers, std::int64_t max_frames) {
     } catch (const Cancelled&) {
       frames_.cancel();
     } catch (...) {
-      journal_.defer_error(current_error("decode"));
+      stage_.defer_error(current_error(stage_.name()));
     }
     frames_.close();
     reader_.reset();
@@ -68,7 +68,7 @@ Buffer DecodingThread::acquire(std::size_t size) {
 }
 
 void DecodingThread::chose_decoder(std::string decoder, std::string detail) {
-  journal_.choose({"decoder for " + source_, std::move(decoder), std::move(detail)});
+  stage_.journal().choose({"decoder for " + source_, std::move(decoder), std::move(detail)});
 }
 
 }  // namespace zerohop

@@ -9,7 +9,7 @@
 #include "core/bounded_queue.hpp"
 #include "core/buffer_pool.hpp"
 #include "media/frame_reader.hpp"
-#include "runtime/journal.hpp"
+#include "runtime/stage_context.hpp"
 
 namespace zerohop {
 
@@ -26,7 +26,7 @@ class DecodingThread final : private ReaderHost {
   };
 
   DecodingThread(const std::filesystem::path& path, const ReaderOptions& options,
-                 DeviceContext& device, Journal& journal);
+                 StageContext& stage);
   ~DecodingThread();
   DecodingThread(const DecodingThread&) = delete;
   DecodingThread& operator=(const DecodingThread&) = delete;
@@ -46,11 +46,11 @@ class DecodingThread final : private ReaderHost {
   Queue& queue() override { return *queue_; }
   Buffer acquire(std::size_t size) override;
   void chose_decoder(std::string decoder, std::string detail) override;
-  void defer_error(const Error& error) override { journal_.defer_error(error); }
+  void defer_error(const Error& error) override { stage_.defer_error(error); }
 
   std::string source_;
   BufferPool* buffers_ = nullptr;
-  Journal& journal_;
+  StageContext& stage_;
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<FrameReader> reader_;
   BoundedQueue<Decoded> frames_{kReadAhead};

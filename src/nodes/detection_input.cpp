@@ -6,6 +6,7 @@
 #include "core/options.hpp"
 #include "core/sample_internals.hpp"
 #include "outputs/mot_text.hpp"
+#include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -13,6 +14,13 @@ namespace zerohop::nodes {
 namespace {
 
 constexpr int kLongestSide = 1 << 20;
+
+const Saveable<DetectionInput> kSaveable([](Fields& fields, DetectionInput& input) {
+  fields.required("path", input.path);
+  fields.required("size", input.size);
+  fields.required("fps", input.fps);
+  fields("confidence", input.confidence);
+});
 
 class DetectionInputNode final : public Node {
  public:

@@ -6,11 +6,14 @@
 #include "kernels/convert/converter.hpp"
 #include "kernels/draw/painter.hpp"
 #include "nodes/required.hpp"
+#include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
 namespace zerohop::nodes {
 namespace {
+
+const Saveable<Draw> kSaveable([](Fields& /*fields*/, Draw& /*draw*/) {});
 
 class DrawNode final : public Node {
  public:

@@ -12,14 +12,14 @@ StreamPaths::StreamPaths(std::filesystem::path single, Namer namer)
 void StreamPaths::update(const StageContext& stage) {
   const auto streams = stage.streams();
   if (streams.size() == 1) {
-    paths_ = {single_};
+    paths_.emplace(streams.front()->id, single_);
   }
   if (streams.size() == paths_.size()) {
     return;
   }
   const std::vector<std::string> names = stream_names(streams);
-  while (paths_.size() < streams.size()) {
-    stage.paths().claim(paths_.emplace_back(namer_(names[paths_.size()])));
+  for (std::size_t index = paths_.size(); index < streams.size(); ++index) {
+    stage.paths().claim(paths_[streams[index]->id] = namer_(names[index]));
   }
 }
 

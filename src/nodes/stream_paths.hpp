@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
-#include <vector>
 
 #include "runtime/stage_context.hpp"
 
@@ -20,12 +20,13 @@ class StreamPaths {
   /// Names and checks the streams that are new since the last call.
   void update(const StageContext& stage);
 
-  const std::filesystem::path& operator[](int stream) const { return paths_[stream]; }
+  const std::filesystem::path& operator[](int stream) const { return paths_.at(stream); }
 
  private:
   std::filesystem::path single_;
   Namer namer_;
-  std::vector<std::filesystem::path> paths_;
+  /// By stream ID.
+  std::map<int, std::filesystem::path> paths_;
 };
 
 }  // namespace zerohop::nodes

@@ -5,11 +5,21 @@
 #include "core/implementations.hpp"
 #include "kernels/track/tracker.hpp"
 #include "nodes/required.hpp"
+#include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
 namespace zerohop::nodes {
 namespace {
+
+const Saveable<Track> kSaveable([](Fields& fields, Track& track) {
+  TrackOptions& options = track.options;
+  fields("weakest_score", options.weakest_score);
+  fields("max_tracks", options.max_tracks);
+  fields("max_lost_seconds", options.max_lost_seconds);
+  fields("max_predicted_seconds", options.max_predicted_seconds);
+  fields("max_stray_speed", options.max_stray_speed);
+});
 
 class TrackNode final : public Node {
  public:
@@ -53,7 +63,8 @@ class TrackNode final : public Node {
       context.warn(
           fmt::format("'{}' had more objects than the {} tracks that a stream can hold; "
                       "{} detections got none",
-                      context.streams()[stream]->source, options_.max_tracks, refused));
+                      StageContext::of(context).journal().streams()[stream]->source,
+                      options_.max_tracks, refused));
     }
   }
 

@@ -9,6 +9,7 @@
 #include "core/worker_pool.hpp"
 #include "media/image_files.hpp"
 #include "nodes/decoding_thread.hpp"
+#include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -17,11 +18,17 @@ namespace {
 
 constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
 
+const Saveable<VideoInput> kSaveable([](Fields& fields, VideoInput& input) {
+  fields.required("sources", input.sources);
+  fields("decode", input.decode, kDecodeModes);
+  fields("max_frames", input.max_frames);
+});
+
 /// Takes a frame from each stream in turn. That order is what makes whole runs repeatable.
 class VideoInputNode final : public Node {
  public:
-  VideoInputNode(std::vector<std::filesystem::path> sources, const VideoInput& options)
-      : sources_(std::move(sources)),
+  explicit VideoInputNode(const VideoInput& options)
+      : sources_(options.sources),
         decode_(options.decode),
         max_frames_(options.max_frames.value_or(kNoLimit)) {
     if (sources_.empty()) {
@@ -58,9 +65,7 @@ class VideoInputNode final : public Node {
     const int singles = static_cast<int>(waiting_singles_.size());
     const int held =
         (count - singles) * (DecodingThread::kReadAhead + reading.batch) + std::min(singles, batch);
-    buffers_ = std::make_unique<BufferPool>(
-        stage.queue().device(), Purpose::Device,
-        BufferPool::Count{held + batch, held + (on_gpu ? 5 : 2) * batch});
+    buffers_ = &stage.add_pool(Purpose::Device, {held + batch, held + (on_gpu ? 5 : 2) * batch});
 
     for (Input& input : inputs_) {
       if (!input.is_single) {
@@ -126,8 +131,7 @@ class VideoInputNode final : public Node {
     // Probing a file decodes a little of it, so many inputs are worth opening side by side.
     WorkerPool(std::min(count, available_cores())).for_each(count, [&](int index, int /*worker*/) {
       device.bind_thread();
-      inputs_[index].thread =
-          std::make_unique<DecodingThread>(sources_[index], reading, device, stage.journal());
+      inputs_[index].thread = std::make_unique<DecodingThread>(sources_[index], reading, stage);
     });
 
     for (Input& input : inputs_) {
@@ -160,7 +164,7 @@ class VideoInputNode final : public Node {
   DecodeMode decode_;
   std::int64_t max_frames_;
   int step_ = 0;
-  std::unique_ptr<BufferPool> buffers_;
+  BufferPool* buffers_ = nullptr;
   std::vector<Input> inputs_;
   /// The inputs that have not ended.
   std::vector<Input*> turns_;
@@ -171,12 +175,12 @@ class VideoInputNode final : public Node {
 
 }  // namespace
 
-VideoInput::VideoInput(std::filesystem::path source) : sources_{std::move(source)} {}
+VideoInput::VideoInput(std::filesystem::path source) : sources{std::move(source)} {}
 
-VideoInput::VideoInput(std::vector<std::filesystem::path> sources) : sources_(std::move(sources)) {}
+VideoInput::VideoInput(std::vector<std::filesystem::path> paths) : sources(std::move(paths)) {}
 
 std::unique_ptr<Node> VideoInput::make() const {
-  return std::make_unique<VideoInputNode>(sources_, *this);
+  return std::make_unique<VideoInputNode>(*this);
 }
 
 }  // namespace zerohop::nodes

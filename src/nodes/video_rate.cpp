@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/options.hpp"
+#include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -11,6 +12,10 @@ namespace {
 
 // Containers round timestamps, so a frame that is due may be stamped a little early.
 constexpr double kEarlyBy = 0.1;
+
+const Saveable<VideoRate> kSaveable([](Fields& fields, VideoRate& rate) {
+  fields.required("max_fps", rate.max_fps);
+});
 
 /// Cuts each stream's time into slots, and keeps the first frame of each.
 class VideoRateNode final : public Node {

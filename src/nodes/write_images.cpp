@@ -15,6 +15,7 @@
 #include "media/jpeg_encoder.hpp"
 #include "nodes/required.hpp"
 #include "nodes/stream_paths.hpp"
+#include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -23,6 +24,11 @@ namespace {
 
 // On a GPU an image's kernels wait their turn among the network's, so many images go at once.
 constexpr int kGpuThreads = 16;
+
+const Saveable<WriteImages> kSaveable([](Fields& fields, WriteImages& writer) {
+  fields.required("folder", writer.folder);
+  fields("quality", writer.quality);
+});
 
 /// A video's frames are numbered. An image keeps its name, so `a.png` becomes `a.png.jpg`; an input
 /// of that very name then becomes `a.png.jpg.jpg`.

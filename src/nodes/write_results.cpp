@@ -3,11 +3,21 @@
 
 #include "core/files.hpp"
 #include "outputs/result_formats.hpp"
+#include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
 namespace zerohop::nodes {
 namespace {
+
+constexpr Words<ResultFormat, 3> kFormats{{{"jsonl", ResultFormat::JsonLines},
+                                           {"csv", ResultFormat::Csv},
+                                           {"mot", ResultFormat::MotChallenge}}};
+
+const Saveable<WriteResults> kSaveable([](Fields& fields, WriteResults& writer) {
+  fields.required("path", writer.path);
+  fields("format", writer.format, kFormats);
+});
 
 class WriteResultsNode final : public Node {
  public:

@@ -6,11 +6,16 @@
 #include "media/video_file.hpp"
 #include "nodes/required.hpp"
 #include "nodes/stream_paths.hpp"
+#include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
 namespace zerohop::nodes {
 namespace {
+
+const Saveable<WriteVideo> kSaveable([](Fields& fields, WriteVideo& writer) {
+  fields.required("path", writer.path);
+});
 
 class WriteVideoNode final : public Node {
  public:

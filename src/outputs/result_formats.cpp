@@ -1,6 +1,11 @@
 #include "outputs/result_formats.hpp"
 
+#include <cmath>
 #include <initializer_list>
+#include <iterator>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include "core/invariant.hpp"
 #include "outputs/text.hpp"
@@ -42,6 +47,28 @@ void append_json_object(std::string& out, const Sample& sample, const Object& ob
   out += object.predicted ? R"(,"predicted":true})" : "}";
 }
 
+void append_json_value(std::string& out, const Attribute& value) {
+  if (const auto* const text = std::get_if<std::string>(&value)) {
+    append_json_string(out, *text);
+  } else if (const auto* const real = std::get_if<double>(&value); real && !std::isfinite(*real)) {
+    out += "null";
+  } else {
+    std::visit([&](const auto& plain) { fmt::format_to(std::back_inserter(out), "{}", plain); },
+               value);
+  }
+}
+
+void append_json_attributes(std::string& out, const Attributes& attributes) {
+  const char* separator = R"(,"attributes":{)";
+  for (const auto& [name, value] : attributes) {
+    out += std::exchange(separator, ",");
+    append_json_string(out, name);
+    out += ':';
+    append_json_value(out, value);
+  }
+  out += attributes.empty() ? "" : "}";
+}
+
 void append_json_line(std::string& out, const Sample& sample) {
   out += R"({"stream":)";
   append_integer(out, sample.stream());
@@ -62,7 +89,9 @@ void append_json_line(std::string& out, const Sample& sample) {
     append_json_object(out, sample, object);
     separator = ",";
   }
-  out += "]}\n";
+  out += ']';
+  append_json_attributes(out, sample.attributes());
+  out += "}\n";
 }
 
 void append_cell(std::string& out, long long value) {

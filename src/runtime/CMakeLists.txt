@@ -1,14 +1,38 @@
 zerohop_part(runtime
   SOURCES
+    cargo.cpp
+    check.cpp
+    circuit.cpp
+    execution_plan.cpp
+    fields.cpp
+    flow.cpp
     graph.cpp
+    graph_build.cpp
+    graph_file.cpp
+    graph_notations.cpp
     in_flight.cpp
+    inbox.cpp
     inlet.cpp
     input_node.cpp
+    join/join_node.cpp
+    join/joiner.cpp
+    join/latest.cpp
+    join/merger.cpp
+    join/pairing.cpp
+    join/round_robin.cpp
     journal.cpp
+    json_fields.cpp
     latency_histogram.cpp
+    outbox.cpp
+    outlet.cpp
+    output_node.cpp
     path_guard.cpp
     pipeline.cpp
     plan.cpp
     run.cpp
+    sample_checks.cpp
     stage.cpp
-    transfer.cpp)
+    trace.cpp
+    transfer.cpp
+    watchdog.cpp
+  LIBRARIES nlohmann_json::nlohmann_json)

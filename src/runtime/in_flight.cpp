@@ -22,13 +22,14 @@ std::vector<std::unique_ptr<Fence>> make_fences(DeviceContext& device, int count
 
 }  // namespace
 
-InFlight::InFlight(Queue& queue, Journal& journal, const Config& config)
+InFlight::InFlight(Queue& queue, Journal& journal, Config config)
     : queue_(queue),
       journal_(journal),
-      config_(config),
+      config_(std::move(config)),
       asynchronous_(queue.device().is_asynchronous()),
-      fences_(make_fences(queue.device(), kDepth + (asynchronous_ ? config.fences_downstream : 0))),
-      batches_(make_batches(queue.device(), config.batch_size)),
+      fences_(
+          make_fences(queue.device(), kDepth + (asynchronous_ ? config_.fences_downstream : 0))),
+      batches_(make_batches(queue.device(), config_.batch_size)),
       submitted_(kDepth) {
   if (asynchronous_) {
     retirer_ = std::jthread([this] { retire_in_order(); });
@@ -86,6 +87,7 @@ std::shared_ptr<const Fence> InFlight::end(int frames) {
     retire(*batch);
     return nullptr;
   }
+  ++submitted_count_;
   submitted_.push({&batch, 1});
   return done;
 }
@@ -98,6 +100,20 @@ void InFlight::drain() {
   if (const std::shared_ptr<Batch> unfinished = std::exchange(current_, nullptr)) {
     queue_.synchronize();
     unfinished->held.clear();
+    unfinished->scratch.clear();
+  }
+}
+
+void InFlight::record_times(const Batch& batch) {
+  double later_seconds = 0;
+  const Fence* end = batch.done.get();
+  for (std::size_t index = batch.steps.size(); index-- > 0; end = batch.marks[index].get()) {
+    const double seconds = end->seconds_since(*batch.marks[index]);
+    journal_.add_work(batch.steps[index], seconds, batch.frames, later_seconds);
+    later_seconds += seconds;
+  }
+  if (!batch.entered_at.empty()) {
+    journal_.add_finished(batch.entered_at);
   }
 }
 
@@ -105,18 +121,13 @@ void InFlight::retire(Batch& batch) {
   try {
     queue_.device().bind_thread();
     batch.done->wait();
-    for (std::size_t index = 0; index < batch.steps.size(); ++index) {
-      const Fence& next = index + 1 < batch.steps.size() ? *batch.marks[index + 1] : *batch.done;
-      journal_.add_work(batch.steps[index], next.seconds_since(*batch.marks[index]), batch.frames);
-    }
-    if (!batch.entered_at.empty()) {
-      journal_.add_finished(batch.entered_at);
-    }
+    record_times(batch);
   } catch (const Error& error) {
     // A failed device fails the stage's next call too, which ends the run.
-    journal_.fail(error);
+    journal_.fail(error.with_node(config_.node));
   }
   batch.held.clear();
+  batch.scratch.clear();
   batch.entered_at.clear();
   batch.steps.clear();
   batch.done = nullptr;
@@ -127,6 +138,7 @@ void InFlight::retire_in_order() {
   while (submitted_.pop(next, 1)) {
     retire(*next.front());
     next.clear();
+    --submitted_count_;
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
-#include <functional>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -18,14 +18,15 @@ namespace zerohop {
 class InFlight {
  public:
   struct Config {
+    std::string node;
     int batch_size = 1;
-    /// The most fences that the next stage may hold at a time.
+    /// The most fences that the next stages may hold at a time.
     int fences_downstream = 0;
     /// Frames count as finished when they leave this stage.
     bool is_last = false;
   };
 
-  InFlight(Queue& queue, Journal& journal, const Config& config);
+  InFlight(Queue& queue, Journal& journal, Config config);
   ~InFlight();
   InFlight(const InFlight&) = delete;
   InFlight& operator=(const InFlight&) = delete;
@@ -36,15 +37,19 @@ class InFlight {
   void mark(int step);
   void hold_input(Sample& sample);
   void hold_output(const Sample& sample);
+  void hold_scratch(const Buffer& buffer) { current_->scratch.push_back(buffer); }
   /// Returns the fence after which the batch's results may be used; null if they are ready now.
   std::shared_ptr<const Fence> end(int frames);
 
   /// Waits for the device and releases every batch, one that was begun and not ended too.
   void drain();
+  /// The device has yet to finish a batch. Any thread may ask.
+  bool is_busy() const { return submitted_count_ > 0; }
 
  private:
   struct Batch {
     std::vector<Sample> held;
+    std::vector<Buffer> scratch;
     std::vector<std::chrono::steady_clock::time_point> entered_at;
     std::vector<std::unique_ptr<Fence>> marks;
     std::vector<int> steps;
@@ -53,6 +58,7 @@ class InFlight {
   };
 
   static std::vector<Batch> make_batches(DeviceContext& device, int batch_size);
+  void record_times(const Batch& batch);
   void retire(Batch& batch);
   void retire_in_order();
 
@@ -64,6 +70,7 @@ class InFlight {
   Pool<Batch> batches_;
   std::shared_ptr<Batch> current_;
   BoundedQueue<std::shared_ptr<Batch>> submitted_;
+  std::atomic<int> submitted_count_ = 0;
   /// A thread of its own, because an idle stage must still return buffers that others wait for.
   std::jthread retirer_;
 };

@@ -3,50 +3,66 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
 
+#include "core/ring.hpp"
+#include "runtime/edge_counters.hpp"
 #include "runtime/journal.hpp"
+#include "zerohop/nodes.hpp"
 #include "zerohop/run.hpp"
 
 namespace zerohop {
 
-/// Where pushed frames wait for the graph's source. It is the only place that overflow drops one.
+/// Where pushed frames wait for an Input node, under the run's overflow policy.
 class Inlet {
  public:
-  Inlet(std::span<const std::shared_ptr<const Stream>> streams, Size max_size,
+  Inlet(std::span<const std::shared_ptr<const Stream>> streams, nodes::Input declared,
         const RunOptions& options, Journal& journal);
 
   /// Throws, and changes nothing, for a frame that the graph cannot take.
-  PushStatus push(Image image, const PushOptions& options, bool may_wait);
+  PushStatus push(Payload payload, const PushOptions& options, bool may_wait);
 
   /// Appends up to `most` frames, oldest first. False means that it is closed and empty.
   bool take(std::vector<Sample>& into, std::size_t most, std::chrono::nanoseconds timeout);
 
   /// Takes no more, and wakes those who wait to push. What is queued can still be taken.
   void close();
+  /// The same, but what is queued is dropped.
+  void cancel();
+
+  const EdgeCounters& counters() const { return counters_; }
 
  private:
+  using Queued = std::pmr::list<Sample>;
+
   struct Lane {
     std::shared_ptr<const Stream> stream;
+    Ring<Queued::iterator> queued;
     std::int64_t offered = 0;
     double last_time = 0;
-    int queued = 0;
+    /// A packet was dropped, so those up to the next keyframe cannot be decoded.
+    bool awaits_keyframe = false;
   };
 
-  Lane& lane_for(const Image& image, const PushOptions& options);
-  static Sample next_sample(Lane& lane, Image image, const PushOptions& options);
+  Sample sample_of(Payload payload, const PushOptions& options) const;
+  void check_time(const Lane& lane, const PushOptions& options) const;
+  void stamp(Sample& sample, Lane& lane, const PushOptions& options) const;
+  bool make_room(Lane& lane, const Sample& sample);
+  void count_dropped();
 
-  Size max_size_;
+  nodes::Input declared_;
   Overflow overflow_;
-  int depth_;
   Journal& journal_;
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable arrived_;
+  std::condition_variable left_;
   std::vector<Lane> lanes_;
-  std::vector<Sample> queue_;
+  Queued queue_;
+  EdgeCounters counters_;
   bool closed_ = false;
 };
 

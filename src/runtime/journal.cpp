@@ -8,9 +8,27 @@
 
 namespace zerohop {
 
+void Journal::start_trace(const std::filesystem::path& path) {
+  trace_.emplace(path);
+  for (const Row& row : rows_) {
+    trace_->add_track(row.name, row.node);
+  }
+  add_output(path);
+}
+
+void Journal::end_trace() {
+  try {
+    if (trace_) {
+      trace_->close();
+    }
+  } catch (const Error& error) {
+    defer_error(error);
+  }
+}
+
 std::shared_ptr<const Stream> Journal::add_stream(Stream stream) {
   const std::scoped_lock lock(mutex_);
-  stream.id = static_cast<int>(streams_.size());
+  stream.id = static_cast<int>(stream_count_++);
   return streams_.emplace_back(std::make_shared<Stream>(std::move(stream)));
 }
 
@@ -19,37 +37,27 @@ std::vector<std::shared_ptr<const Stream>> Journal::streams() const {
   return streams_;
 }
 
-int Journal::add_step(std::string name) {
-  const std::scoped_lock lock(mutex_);
-  stats_.stages.push_back({.name = std::move(name)});
-  return static_cast<int>(stats_.stages.size()) - 1;
+int Journal::add_step(std::string name, std::string node) {
+  rows_.emplace_back(std::move(name), std::move(node));
+  return static_cast<int>(rows_.size()) - 1;
 }
 
-void Journal::add_work(int step, double seconds, int frames) {
-  const std::scoped_lock lock(mutex_);
-  StageStats& stage = stats_.stages[step];
-  stage.seconds += seconds;
-  stage.frames += frames;
-  stage.batches += frames > 0 ? 1 : 0;
+void Journal::add_work(int step, double seconds, int frames, double ended_seconds_ago) {
+  Row& row = rows_[step];
+  row.seconds += seconds;
+  row.frames += frames;
+  row.batches += frames > 0 ? 1 : 0;
+  if (trace_ && frames > 0) {
+    trace_->add_span(step, seconds, ended_seconds_ago, frames);
+  }
 }
 
 void Journal::add_finished(std::span<const std::chrono::steady_clock::time_point> entered_at) {
   const auto now = std::chrono::steady_clock::now();
-  const std::scoped_lock lock(mutex_);
   for (const auto start : entered_at) {
     latency_.add(std::chrono::duration<double>(now - start).count());
   }
-  stats_.frames += std::ssize(entered_at);
-}
-
-void Journal::add_dropped(int frames) {
-  const std::scoped_lock lock(mutex_);
-  stats_.dropped_frames += frames;
-}
-
-void Journal::add_warm_up() {
-  const std::scoped_lock lock(mutex_);
-  ++stats_.warm_ups;
+  frames_ += std::ssize(entered_at);
 }
 
 void Journal::choose(Choice choice) {
@@ -72,16 +80,26 @@ void Journal::warn(std::string message) {
   stats_.warnings.push_back(std::move(message));
 }
 
+void Journal::set_stall(std::optional<Stall> stall) {
+  const std::scoped_lock lock(mutex_);
+  stats_.stall = std::move(stall);
+}
+
 void Journal::defer_error(const Error& error) {
   const std::scoped_lock lock(mutex_);
-  stats_.errors.push_back(error);
+  stats_.errors.push_back(completed(error));
 }
 
 void Journal::fail(const Error& error) {
   const std::scoped_lock lock(mutex_);
   if (!std::exchange(failed_, true)) {
-    stats_.errors.insert(stats_.errors.begin(), error);
+    stats_.errors.insert(stats_.errors.begin(), completed(error));
   }
+}
+
+bool Journal::has_failed() const {
+  const std::scoped_lock lock(mutex_);
+  return failed_;
 }
 
 void Journal::throw_if_failed() const {
@@ -94,6 +112,12 @@ void Journal::throw_if_failed() const {
 Stats Journal::stats() const {
   const std::scoped_lock lock(mutex_);
   Stats stats = stats_;
+  for (const Row& row : rows_) {
+    stats.stages.push_back({row.name, row.batches, row.frames, row.seconds, row.node});
+  }
+  stats.frames = frames_;
+  stats.dropped_frames = dropped_frames_;
+  stats.warm_ups = warm_ups_;
   stats.latency = latency_.summary();
   for (const auto& stream : streams_) {
     if (stream->expected_frames == 0) {
@@ -108,15 +132,17 @@ Stats Journal::stats() const {
 Error current_error(const std::string& node) {
   const auto blame = [&](const char* what) {
     return Error("runtime.node_failed", fmt::format("node '{}' threw: {}", node, what),
-                 "mend the node, or catch the exception inside it");
+                 "mend the node, or catch the exception inside it")
+        .with_node(node);
   };
   try {
     throw;
   } catch (const Error& error) {
-    return error;
+    return error.with_node(node);
   } catch (const std::bad_alloc&) {
-    return {"resource.memory", fmt::format("node '{}' ran out of host memory", node),
-            "use a smaller batch or fewer streams"};
+    return Error("resource.memory", fmt::format("node '{}' ran out of host memory", node),
+                 "use a smaller batch or fewer streams")
+        .with_node(node);
   } catch (const std::exception& error) {
     return blame(error.what());
   } catch (...) {

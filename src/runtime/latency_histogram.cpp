@@ -15,7 +15,7 @@ void LatencyHistogram::add(double seconds) {
   const double steps = std::log(std::max(seconds / kShortest, 1.0)) / std::log(kGrowth);
   ++buckets_[std::min(static_cast<std::size_t>(steps), buckets_.size() - 1)];
   ++count_;
-  max_ = std::max(max_, seconds);
+  max_ = std::max(max_.load(), seconds);
 }
 
 Latency LatencyHistogram::summary() const {
@@ -28,7 +28,7 @@ double LatencyHistogram::percentile(double fraction) const {
   for (std::size_t bucket = 0; bucket < buckets_.size(); ++bucket) {
     seen += buckets_[bucket];
     if (seen >= rank) {
-      return std::min(kShortest * std::pow(kGrowth, bucket + 0.5), max_);
+      return std::min(kShortest * std::pow(kGrowth, bucket + 0.5), max_.load());
     }
   }
   return max_;

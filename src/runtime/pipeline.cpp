@@ -1,40 +1,25 @@
 #include "runtime/pipeline.hpp"
 
 #include <algorithm>
+#include <future>
+#include <ranges>
 #include <system_error>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <pthread.h>
 
 #include "core/cpu_device.hpp"
-#include "core/options.hpp"
+#include "core/scope_exit.hpp"
+#include "runtime/check.hpp"
+#include "runtime/graph_internals.hpp"
+#include "runtime/plan.hpp"
 
 namespace zerohop {
-
-struct GraphInternals {
-  static std::vector<std::unique_ptr<Node>> make_nodes(const Graph& graph) {
-    std::vector<std::unique_ptr<Node>> nodes;
-    nodes.reserve(graph.factories_.size());
-    for (const auto& factory : graph.factories_) {
-      nodes.push_back(factory());
-    }
-    return nodes;
-  }
-};
-
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-constexpr int kLargestBatch = 256;
-constexpr int kDeepestQueue = 4096;
-constexpr int kGpuBatch = 16;
-
-// On the CPU a batch's frames run side by side; two for each core even out their finishing times.
-int default_batch(const DeviceContext& device) {
-  return device.device().kind == DeviceKind::Cuda ? kGpuBatch
-                                                  : std::min(2 * available_cores(), kGpuBatch);
-}
 
 class Deadline {
  public:
@@ -48,30 +33,58 @@ class Deadline {
   Run::Timeout remaining() const {
     return end_ ? Run::Timeout(std::max(*end_ - Clock::now(), Clock::duration())) : std::nullopt;
   }
-  bool has_passed() const { return end_ && Clock::now() >= *end_; }
 
  private:
   std::optional<Clock::time_point> end_;
 };
+
+/// The one of `ends` with that name, or the only one if the name is empty. `what` is their kind.
+template <class End>
+End& named(const std::vector<End*>& ends, std::string_view name, const char* what) {
+  for (End* const end : ends) {
+    if (name.empty() ? ends.size() == 1 : end->name() == name) {
+      return *end;
+    }
+  }
+  std::vector<std::string_view> names(ends.size());
+  std::ranges::transform(ends, names.begin(), &End::name);
+  if (ends.empty()) {
+    throw bad_graph(fmt::format("the graph has no {}", what), "add one to it");
+  }
+  if (name.empty()) {
+    throw Error("misconfig.name", fmt::format("the graph has more than one {}", what),
+                fmt::format("name one of {}", fmt::join(names, ", ")));
+  }
+  throw unknown_name(what, name, names);
+}
+
+/// For profilers and debuggers.
+void name_this_thread(const std::string& name) {
+  constexpr std::size_t kLongest = 15;
+  pthread_setname_np(pthread_self(), name.substr(0, kLongest).c_str());
+}
 
 }  // namespace
 
 Pipeline::Pipeline(const Graph& graph, const RunOptions& options,
                    const std::function<OpenedDevice()>& open_device)
     : host_(open_cpu()) {
-  require_within("the batch size", options.batch.value_or(1), 1, kLargestBatch);
-  require_within("the queue depth", options.queue_depth, 1, kDeepestQueue);
-  std::vector<PlannedNode> chain = check_chain(GraphInternals::make_nodes(graph));
-  paths_ = guard_paths(chain);
+  CheckedGraph checked = check(graph, options);
+  checked.throw_if_unfit();
+  paths_ = std::move(checked.paths);
+  journal_.set_pipeline(reproduction_of(graph, options));
 
   const OpenedDevice opened = open_device();
   device_ = opened.context;
   const std::string why = opened.reason.empty() ? "" : "; " + opened.reason;
   journal_.choose({"device", to_string(device_->device()), device_->name() + why});
 
-  make_stages(plan_chain(std::move(chain), *device_), options);
-  for (const auto& stage : stages_) {
-    stage->open();
+  const PlanTarget target = target_for(*device_, options);
+  shared_ = {options, target.batch, device_.get(), host_.get(), &journal_, paths_.get()};
+  circuit_ = std::make_unique<Circuit>(plan(std::move(checked.flow), target), shared_);
+  open_stages();
+  if (!options.trace.empty()) {
+    journal_.start_trace(options.trace);
   }
   start();
 }
@@ -80,30 +93,38 @@ Pipeline::~Pipeline() {
   stop();
 }
 
-void Pipeline::make_stages(std::vector<PlannedNode> chain, const RunOptions& options) {
-  Stage::Config config{.paths = paths_.get()};
-  config.batch_size = options.batch.value_or(default_batch(*device_));
-  config.edge_capacity = 2 * config.batch_size;
-  config.options = options;
-
-  for (PlannedNode& planned : chain) {
-    config.is_last = &planned == &chain.back();
-    config.input = std::exchange(config.output, nullptr);
-    if (!config.is_last || planned.contract.role == Role::Output) {
-      config.output = edges_.emplace_back(std::make_unique<Edge>(config.edge_capacity)).get();
+void Pipeline::open_stages() {
+  // Sources come first, so that every other node knows all the streams.
+  for (const auto& stage : circuit_->stages) {
+    if (stage->is_source()) {
+      stage->open();
+      sources_.push_back(stage.get());
     }
-    DeviceContext& place = planned.contract.place == Place::Device ? *device_ : *host_;
-    stages_.push_back(std::make_unique<Stage>(std::move(planned), place, journal_, config));
+    if (stage->inlet() != nullptr) {
+      inputs_.push_back(stage.get());
+    }
   }
-  results_ = config.output;
+  for (const auto& stage : circuit_->stages) {
+    if (!stage->is_source()) {
+      stage->open();
+    }
+  }
+  for (Outlet& outlet : circuit_->outlets) {
+    outlets_.push_back(&outlet);
+  }
 }
 
 void Pipeline::start() {
   started_at_ = clock_.seconds();
-  threads_.reserve(stages_.size());
+  threads_.reserve(circuit_->stages.size());
   try {
+    watchdog_.emplace(*circuit_, journal_, shared_.options.stall_timeout,
+                      [this](const Error& error) {
+                        journal_.fail(error);
+                        cancel();
+                      });
     const std::scoped_lock lock(mutex_);
-    for (const auto& stage : stages_) {
+    for (const auto& stage : circuit_->stages) {
       threads_.emplace_back([this, next = stage.get()] { run_stage(*next); });
       ++running_;
     }
@@ -115,10 +136,15 @@ void Pipeline::start() {
 }
 
 void Pipeline::run_stage(Stage& stage) {
-  stage.run();
+  name_this_thread(stage.name());
+  if (!stage.run()) {
+    // The other branches finish the frames that they have.
+    close_input();
+  }
   const std::scoped_lock lock(mutex_);
   if (--running_ == 0) {
     ended_at_ = clock_.seconds();
+    journal_.end_trace();
     ended_.notify_all();
   }
 }
@@ -133,76 +159,117 @@ bool Pipeline::wait_for_stages(Run::Timeout timeout) {
   return true;
 }
 
-PushStatus Pipeline::push(Image image, const PushOptions& options, bool may_wait) {
-  Inlet* const inlet = stages_.front()->inlet();
-  if (inlet == nullptr) {
-    throw Error("misconfig.graph", "a frame was pushed to a graph that has no Input node",
-                "begin the graph with nodes::Input");
+PushStatus Pipeline::push(Payload payload, const PushOptions& options, bool may_wait) {
+  std::string_view node;
+  try {
+    const Stage& input = named(inputs_, options.input, "Input node");
+    node = input.name();
+    const PushStatus status = input.inlet()->push(std::move(payload), options, may_wait);
+    if (status == PushStatus::Closed) {
+      journal_.throw_if_failed();
+    }
+    return status;
+  } catch (const Error& error) {
+    throw journal_.completed(error.pipeline().empty() ? error.with_node(std::string(node)) : error);
   }
-  const PushStatus status = inlet->push(std::move(image), options, may_wait);
-  if (status == PushStatus::Closed) {
-    journal_.throw_if_failed();
-  }
-  return status;
 }
 
-Pulled Pipeline::pull(Run::Timeout timeout) {
-  if (results_ == nullptr) {
-    throw Error("misconfig.graph", "results were pulled from a graph that has no Output node",
-                "add nodes::Output last, or call wait");
-  }
+Pulled Pipeline::pull(std::string_view output, Run::Timeout timeout) {
   const Deadline deadline(timeout);
-  std::vector<Message> next;
-  while (results_->pop(next, 1, {.timeout = deadline.remaining()})) {
-    if (next.empty()) {
-      return {PullStatus::Timeout, {}};
+  try {
+    Pulled pulled = named(outlets_, output, "Output node").pull(deadline.remaining());
+    if (pulled.status != PullStatus::End) {
+      return pulled;
     }
-    if (!next.front().ended_stream) {
-      if (next.front().fence) {
-        next.front().fence->wait();
-      }
-      return {PullStatus::Sample, std::move(next.front().sample)};
-    }
-    next.clear();
+  } catch (const Error& error) {
+    throw journal_.completed(error);
   }
-  if (!wait_for_stages(deadline.remaining())) {
+  // The run cannot end before the other outputs have been pulled, perhaps by this same thread.
+  const bool is_last = std::ranges::all_of(
+      outlets_, [](const Outlet* outlet) { return outlet->edge().is_finished(); });
+  if (is_last && !wait_for_stages(deadline.remaining())) {
     return {PullStatus::Timeout, {}};
   }
-  journal_.throw_if_failed();
+  if (is_last || journal_.has_failed()) {
+    journal_.throw_if_failed();
+  }
   return {PullStatus::End, {}};
 }
 
 bool Pipeline::wait(Run::Timeout timeout) {
-  const Deadline deadline(timeout);
-  while (results_ != nullptr && pull(deadline.remaining()).status != PullStatus::End) {
-    if (deadline.has_passed()) {
-      return false;
+  for (const Outlet* const outlet : outlets_) {
+    outlet->edge().begin_discarding();
+  }
+  const bool has_ended = wait_for_stages(Deadline(timeout).remaining());
+  for (const Outlet* const outlet : outlets_) {
+    outlet->edge().end_discarding();
+  }
+  if (has_ended) {
+    journal_.throw_if_failed();
+  }
+  return has_ended;
+}
+
+std::vector<Sample> Pipeline::run_through(std::vector<Payload> inputs) {
+  // On a thread of its own, because a push waits for room that only a pull makes.
+  std::future<void> pushing = std::async(std::launch::async, [&] {
+    const ScopeExit close([this] { std::ranges::for_each(inputs_, &Stage::close_input); });
+    try {
+      for (Payload& input : inputs) {
+        push(std::move(input), {}, /*may_wait=*/true);
+      }
+    } catch (const Error&) {
+      cancel();
+      throw;
+    }
+  });
+  const ScopeExit wake_pusher([this] { cancel(); });
+
+  std::vector<Sample> results;
+  if (outlets_.empty()) {
+    wait(std::nullopt);
+  } else {
+    for (Pulled next; (next = pull("", std::nullopt)).status == PullStatus::Sample;) {
+      results.push_back(std::move(next.sample));
     }
   }
-  if (!wait_for_stages(deadline.remaining())) {
-    return false;
-  }
-  journal_.throw_if_failed();
-  return true;
+  pushing.get();
+  return results;
 }
 
 void Pipeline::close_input() {
-  stages_.front()->close_input();
+  std::ranges::for_each(sources_, &Stage::close_input);
 }
 
-void Pipeline::stop() {
+void Pipeline::close_input(std::string_view source) {
+  try {
+    named(sources_, source, "source").close_input();
+  } catch (const Error& error) {
+    throw journal_.completed(error);
+  }
+}
+
+void Pipeline::cancel() {
   close_input();
-  for (const auto& edge : edges_) {
-    edge->cancel();
+  // From the end, so that no stage takes a cancelled input for one that has ended, and flushes.
+  for (const auto& stage : std::views::reverse(circuit_->stages)) {
+    for (const Exit& exit : stage->exits()) {
+      exit.edge->cancel();
+    }
   }
   device_->cancel_waits();
   host_->cancel_waits();
+}
+
+void Pipeline::stop() {
+  cancel();
   wait_for_stages(std::nullopt);
 }
 
 Stats Pipeline::stats() const {
   Stats stats = journal_.stats();
   stats.device = device_->device();
+  stats.edges = circuit_->edge_stats();
 
   const DeviceCounters& counters = device_->counters();
   stats.bytes_to_device = counters.bytes_to_device;

@@ -4,17 +4,19 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 #include "core/open_device.hpp"
 #include "core/stopwatch.hpp"
-#include "runtime/stage.hpp"
+#include "runtime/circuit.hpp"
+#include "runtime/watchdog.hpp"
 #include "zerohop/graph.hpp"
 
 namespace zerohop {
 
-/// The working parts of a Run: a thread for each stage, and the edges between them.
+/// The working parts of a Run: a circuit, and a thread for each of its stages.
 class Pipeline {
  public:
   /// `open_device` is called once the graph has been checked. Tests pass a device of their own.
@@ -24,17 +26,23 @@ class Pipeline {
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
-  PushStatus push(Image image, const PushOptions& options, bool may_wait);
-  Pulled pull(Run::Timeout timeout);
+  /// An empty name means the graph's only such node.
+  PushStatus push(Payload payload, const PushOptions& options, bool may_wait);
+  Pulled pull(std::string_view output, Run::Timeout timeout);
   bool wait(Run::Timeout timeout);
   void close_input();
+  void close_input(std::string_view source);
   void stop();
   Stats stats() const;
 
+  /// As Graph::run.
+  std::vector<Sample> run_through(std::vector<Payload> inputs);
+
  private:
-  void make_stages(std::vector<PlannedNode> chain, const RunOptions& options);
+  void open_stages();
   void start();
   void run_stage(Stage& stage);
+  void cancel();
   bool wait_for_stages(Run::Timeout timeout);
 
   Stopwatch clock_;
@@ -43,10 +51,12 @@ class Pipeline {
   std::shared_ptr<DeviceContext> device_;
   /// For nodes that run on the host.
   std::shared_ptr<DeviceContext> host_;
-  std::vector<std::unique_ptr<Edge>> edges_;
-  /// The last edge, if the graph ends in an Output node.
-  Edge* results_ = nullptr;
-  std::vector<std::unique_ptr<Stage>> stages_;
+  Stage::Shared shared_;
+  std::unique_ptr<Circuit> circuit_;
+  std::vector<Stage*> sources_;
+  /// The sources that are pushed to.
+  std::vector<Stage*> inputs_;
+  std::vector<Outlet*> outlets_;
 
   mutable std::mutex mutex_;
   std::condition_variable ended_;
@@ -54,6 +64,7 @@ class Pipeline {
   double started_at_ = 0;
   double ended_at_ = 0;
   std::vector<std::jthread> threads_;
+  std::optional<Watchdog> watchdog_;
 };
 
 }  // namespace zerohop

@@ -1,180 +1,198 @@
 #include "runtime/plan.hpp"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "core/cpu_device.hpp"
+#include "runtime/cargo.hpp"
 #include "runtime/transfer.hpp"
 
 namespace zerohop {
 namespace {
 
-// For a node that makes objects from nothing and does not say how many.
-constexpr int kDefaultMaxObjects = 1024;
+constexpr int kGpuBatch = 16;
 
-Error bad_graph(const std::string& cause, const std::string& remedy) {
-  return {"misconfig.graph", cause, remedy};
-}
+/// Builds a flow from another, node by node, where indices may shift.
+class Rebuilt {
+ public:
+  explicit Rebuilt(const PlanTarget& target) : target_(target) {}
 
-void check_roles(const std::vector<PlannedNode>& chain) {
-  if (chain.empty() || chain.front().contract.role != Role::Source) {
-    throw bad_graph("the graph does not begin with a source", "add nodes::VideoInput first");
-  }
-  if (chain.size() == 1) {
-    throw bad_graph("the graph has a source and nothing else", "add nodes::Output or a writer");
-  }
-  for (std::size_t index = 1; index < chain.size(); ++index) {
-    const Contract& contract = chain[index].contract;
-    if (contract.role == Role::Source) {
-      throw bad_graph(fmt::format("the source '{}' follows another node", contract.name),
-                      "give all inputs to one source");
-    }
-    if (contract.role == Role::Output && index + 1 < chain.size()) {
-      throw bad_graph(fmt::format("'{}' is followed by another node", contract.name),
-                      "add it last");
+  Flow& flow() { return flow_; }
+
+  /// Points the next old node's inputs at their new places.
+  void redirect(FlowNode& node) const {
+    for (FlowInput& input : node.inputs) {
+      input.node = places_[input.node];
     }
   }
-}
 
-void check_needs(const std::vector<PlannedNode>& chain) {
-  bool has_image = false;
-  bool has_objects = false;
-  for (const PlannedNode& planned : chain) {
-    const Contract& contract = planned.contract;
-    if (contract.needs_image == Need::Yes && !has_image) {
-      throw bad_graph(
-          fmt::format("'{}' needs images, and no node before it gives any", contract.name),
-          "begin the graph with nodes::VideoInput");
-    }
-    if (contract.needs_objects == Need::Yes && !has_objects) {
-      throw bad_graph(
-          fmt::format("'{}' needs objects, and no node before it gives any", contract.name),
-          "add a model's graph before it");
-    }
-    has_image |= contract.gives_image;
-    has_objects |= contract.gives_objects;
+  int add(FlowNode node) {
+    flow_.push_back(std::move(node));
+    const int index = static_cast<int>(flow_.size()) - 1;
+    resettle(index);
+    return index;
   }
-}
 
-/// Who can read the image, or the objects, at one point in the chain. Nobody, if there is none.
-struct Readers {
-  bool host = false;
-  bool device = false;
+  void resettle(int index) { settle(flow_, index, arriving_at(flow_, index), target_); }
+  /// Says where the next old node went.
+  void placed_at(int index) { places_.push_back(index); }
 
-  bool must_move_for(Need need, Place place) const {
-    return need != Need::No && (place == Place::Host ? device && !host : host && !device);
-  }
+ private:
+  PlanTarget target_;
+  Flow flow_;
+  std::vector<int> places_;
 };
 
-Readers readers_of(Place giver, Purpose purpose, const DeviceContext& device) {
-  if (!device.is_asynchronous()) {
-    return {.host = true, .device = true};
+bool fuse_into(FlowNode& first, const FlowNode& next) {
+  const auto* const plannable = dynamic_cast<const Plannable*>(first.node.get());
+  std::unique_ptr<Node> both = plannable != nullptr ? plannable->fuse(*next.node) : nullptr;
+  if (!both) {
+    return false;
   }
-  if (giver == Place::Host) {
-    return {.host = true};
-  }
-  return {.host = device.memory_for(purpose) != Memory::Device, .device = true};
+  first.name += "+" + next.name;
+  first.type += "+" + next.type;
+  first.node = std::move(both);
+  first.contract = first.node->contract();
+  first.node->fit(first.facts.tensors, first.contract);
+  return true;
 }
 
-std::vector<PlannedNode> with_transfers(std::vector<PlannedNode> chain,
-                                        const DeviceContext& device) {
-  std::vector<PlannedNode> planned;
-  Readers image;
-  Readers objects;
-  for (PlannedNode& next : chain) {
-    const Contract& contract = next.contract;
-    const Transfer transfer{
-        .to = contract.place,
-        .image = image.must_move_for(contract.needs_image, contract.place),
-        .objects = objects.must_move_for(contract.needs_objects, contract.place)};
-    if (transfer.image || transfer.objects) {
-      std::unique_ptr<Node> node = transfer.make();
-      Contract terms = node->contract();
-      planned.push_back({std::move(node), std::move(terms), {.is_transfer = true}});
-    }
-    if (transfer.image || contract.gives_image) {
-      image = readers_of(contract.place, Purpose::Device, device);
-    }
-    if (transfer.objects || contract.gives_objects) {
-      objects = readers_of(contract.place, Purpose::Boundary, device);
-    }
-    planned.push_back(std::move(next));
-  }
-  return planned;
-}
-
-void count_objects(std::vector<PlannedNode>& chain) {
-  int most = 0;
-  for (PlannedNode& planned : chain) {
-    planned.facts.max_objects = most;
-    if (planned.contract.gives_objects) {
-      most = planned.contract.max_objects.value_or(most > 0 ? most : kDefaultMaxObjects);
+Flow with_fusions(Flow flow, const PlanTarget& target) {
+  const std::vector<std::vector<int>> readers = readers_in(flow);
+  Rebuilt result(target);
+  for (FlowNode& node : flow) {
+    const bool is_only_reader = node.inputs.size() == 1 && readers[node.inputs[0].node].size() == 1;
+    result.redirect(node);
+    if (is_only_reader && fuse_into(result.flow()[node.inputs[0].node], node)) {
+      result.resettle(node.inputs[0].node);
+      result.placed_at(node.inputs[0].node);
+    } else {
+      result.placed_at(result.add(std::move(node)));
     }
   }
+  return std::move(result.flow());
 }
 
-void find_weakest_scores(std::vector<PlannedNode>& chain) {
-  std::optional<float> wanted;
-  for (PlannedNode& planned : std::views::reverse(chain)) {
-    planned.facts.weakest_score = wanted;
-    if (planned.contract.needs_objects != Need::No || planned.contract.gives_objects) {
-      wanted = planned.contract.weakest_score;
+bool is_taken_from(const FlowNode& node, int port, const Item& item) {
+  const auto taken = node.takes.find(item);
+  return !node.merges() ||
+         (taken != node.takes.end() && std::ranges::count(taken->second, port) > 0);
+}
+
+bool stays_in_place(const FlowNode& node, const Item& item) {
+  return node.output && item.kind != Item::Kind::Objects &&
+         (item.kind == Item::Kind::Image ? node.output->images : node.output->tensors) ==
+             nodes::Delivery::LoanInPlace;
+}
+
+Transfer transfer_for(const FlowNode& node, int port, const Cargo& cargo) {
+  Transfer transfer{.to = node.contract.place};
+  for (const auto& [item, need] : needs_of(node.contract)) {
+    const auto supply = cargo.find(item);
+    if (supply != cargo.end() && is_taken_from(node, port, item) && !stays_in_place(node, item) &&
+        (transfer.to == Place::Host ? supply->second.may_be_on_device_alone
+                                    : supply->second.may_be_on_host_alone)) {
+      transfer.items.push_back(item);
+    }
+  }
+  return transfer;
+}
+
+Flow with_transfers(Flow flow, const PlanTarget& target) {
+  Rebuilt result(target);
+  for (FlowNode& node : flow) {
+    result.redirect(node);
+    for (int port = 0; port < std::ssize(node.inputs); ++port) {
+      FlowInput& input = node.inputs[port];
+      const Transfer transfer = transfer_for(node, port, result.flow()[input.node].cargo);
+      if (transfer.items.empty()) {
+        continue;
+      }
+      FlowNode copier{.type = transfer.to == Place::Host ? "download" : "upload",
+                      .node = transfer.make(),
+                      .inputs = {input},
+                      .is_transfer = true};
+      copier.contract = copier.node->contract();
+      copier.name = fmt::format("{}/{}{}", node.name, copier.type,
+                                node.join ? fmt::format("_{}", port + 1) : "");
+      input.node = result.add(std::move(copier));
+    }
+    result.placed_at(result.add(std::move(node)));
+  }
+  return std::move(result.flow());
+}
+
+/// No reader may see objects weaker than it asked for, so weak ones go only where all want them.
+void find_weakest_scores(Flow& flow) {
+  std::vector<std::vector<std::optional<float>>> wishes(flow.size());
+  for (int index = static_cast<int>(flow.size()) - 1; index >= 0; --index) {
+    FlowNode& node = flow[index];
+    const std::vector<std::optional<float>>& asked = wishes[index];
+    if (!asked.empty() && std::ranges::count(asked, std::optional<float>()) == 0) {
+      node.facts.weakest_score = std::ranges::max(asked);
+    }
+    for (const FlowInput& input : node.inputs) {
+      if (!input.carried.contains({Item::Kind::Objects})) {
+        continue;
+      }
+      const bool reads = node.contract.needs_objects != Need::No && !node.is_transfer;
+      wishes[input.node].push_back(reads ? node.contract.weakest_score : node.facts.weakest_score);
     }
   }
 }
 
-void find_last_readers(std::vector<PlannedNode>& chain) {
-  // What an Output node emits is the user's, and stays.
-  bool image_wanted = chain.back().contract.role == Role::Output;
-  bool objects_wanted = image_wanted;
-  for (PlannedNode& planned : std::views::reverse(chain)) {
-    const Contract& contract = planned.contract;
-    planned.facts.releases_image = !image_wanted;
-    planned.facts.releases_objects = !objects_wanted;
-    const bool passes_on = contract.role != Role::Output;
-    image_wanted =
-        contract.needs_image != Need::No || (image_wanted && passes_on && !contract.gives_image);
-    objects_wanted = contract.needs_objects != Need::No ||
-                     (objects_wanted && passes_on && !contract.gives_objects);
+/// An edge carries what some later node reads, so that each buffer returns after its last reader.
+void find_carried(Flow& flow) {
+  std::vector<std::set<Item>> wanted_after(flow.size());
+  for (int index = static_cast<int>(flow.size()) - 1; index >= 0; --index) {
+    FlowNode& node = flow[index];
+    std::set<Item> wanted = std::move(wanted_after[index]);
+    for (const Item& item : gifts_of(node.contract)) {
+      wanted.erase(item);
+    }
+    for (const auto& [item, need] : needs_of(node.contract)) {
+      wanted.insert(item);
+    }
+    for (int port = 0; port < std::ssize(node.inputs); ++port) {
+      FlowInput& input = node.inputs[port];
+      for (const Item& item : wanted) {
+        // An item that no contract promised may still be there, and goes to whoever asks for it.
+        if (is_taken_from(node, port, item) || (port == 0 && !node.takes.contains(item))) {
+          input.carried.insert(item);
+          wanted_after[input.node].insert(item);
+        }
+      }
+    }
   }
 }
 
 }  // namespace
 
-std::vector<PlannedNode> check_chain(std::vector<std::unique_ptr<Node>> nodes) {
-  std::vector<PlannedNode> chain;
-  chain.reserve(nodes.size());
-  for (auto& node : nodes) {
-    Contract contract = node->contract();
-    chain.push_back({std::move(node), std::move(contract), {}});
-  }
-  check_roles(chain);
-  check_needs(chain);
-  return chain;
+PlanTarget target_for(Device device, const RunOptions& options) {
+  const bool is_gpu = device.kind == DeviceKind::Cuda;
+  // On the CPU a batch's frames run side by side; two for each core even out their finishing times.
+  const int usual_batch = is_gpu ? kGpuBatch : std::min(2 * available_cores(), kGpuBatch);
+  return {.device = device,
+          .is_asynchronous = is_gpu,
+          .maps_objects = options.memory == MemoryMode::Mapped,
+          .batch = options.batch.value_or(usual_batch)};
 }
 
-std::unique_ptr<PathGuard> guard_paths(const std::vector<PlannedNode>& chain) {
-  std::vector<std::filesystem::path> inputs;
-  for (const PlannedNode& planned : chain) {
-    inputs.insert(inputs.end(), planned.contract.reads.begin(), planned.contract.reads.end());
-  }
-  auto guard = std::make_unique<PathGuard>(inputs);
-  for (const PlannedNode& planned : chain) {
-    for (const std::filesystem::path& output : planned.contract.writes) {
-      guard->claim(output);
-    }
-  }
-  return guard;
+PlanTarget target_for(const DeviceContext& device, const RunOptions& options) {
+  PlanTarget target = target_for(device.device(), options);
+  target.is_asynchronous = device.is_asynchronous();
+  target.maps_objects = device.memory_for(Purpose::Boundary) != Memory::Device;
+  return target;
 }
 
-std::vector<PlannedNode> plan_chain(std::vector<PlannedNode> chain, const DeviceContext& device) {
-  // Before the transfers are in, because they read objects without caring which.
-  find_weakest_scores(chain);
-  chain = with_transfers(std::move(chain), device);
-  count_objects(chain);
-  find_last_readers(chain);
-  return chain;
+Flow plan(Flow flow, const PlanTarget& target) {
+  flow = with_transfers(with_fusions(std::move(flow), target), target);
+  find_carried(flow);
+  find_weakest_scores(flow);
+  return flow;
 }
 
 }  // namespace zerohop

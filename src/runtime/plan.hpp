@@ -1,27 +1,26 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "core/device_context.hpp"
-#include "runtime/stage_context.hpp"
-#include "zerohop/node.hpp"
+#include "runtime/flow.hpp"
+#include "runtime/plannable.hpp"
+#include "zerohop/run.hpp"
 
 namespace zerohop {
 
-struct PlannedNode {
-  std::unique_ptr<Node> node;
-  Contract contract;
-  StageFacts facts;
-};
+/// For a device that is open, or for one that need not be there.
+PlanTarget target_for(const DeviceContext& device, const RunOptions& options);
+PlanTarget target_for(Device device, const RunOptions& options);
 
-/// Throws if the nodes do not form a chain that can run. It needs no device and changes nothing.
-std::vector<PlannedNode> check_chain(std::vector<std::unique_ptr<Node>> nodes);
+/// The most samples that wait on an edge: a batch can form while another is taken.
+constexpr int edge_capacity(int batch) {
+  return 2 * batch;
+}
 
-/// Throws if an input cannot be read, or an output cannot be written safely.
-std::unique_ptr<PathGuard> guard_paths(const std::vector<PlannedNode>& chain);
+/// Fuses what can run as one, inserts a copy wherever a node needs data from the other side of the
+/// bus, and works out what each edge carries. The flow must have passed its check.
+Flow plan(Flow flow, const PlanTarget& target);
 
-/// Inserts a copy wherever a node needs data from the other side of the bus, and fills in facts.
-std::vector<PlannedNode> plan_chain(std::vector<PlannedNode> chain, const DeviceContext& device);
+/// The public account of a planned flow.
+ExecutionPlan explain(const Flow& flow, const PlanTarget& target);
 
 }  // namespace zerohop

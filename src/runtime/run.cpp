@@ -11,16 +11,29 @@ Run::Run(Run&&) noexcept = default;
 Run& Run::operator=(Run&&) noexcept = default;
 Run::~Run() = default;
 
-PushStatus Run::push(Image image, const PushOptions& options) {
-  return pipeline_->push(std::move(image), options, /*may_wait=*/true);
+PushStatus Run::push(Payload payload, const PushOptions& options) {
+  return pipeline_->push(std::move(payload), options, /*may_wait=*/true);
 }
 
-PushStatus Run::try_push(Image image, const PushOptions& options) {
-  return pipeline_->push(std::move(image), options, /*may_wait=*/false);
+PushStatus Run::try_push(Payload payload, const PushOptions& options) {
+  return pipeline_->push(std::move(payload), options, /*may_wait=*/false);
 }
 
 Pulled Run::pull(Timeout timeout) {
-  return pipeline_->pull(timeout);
+  return pull("", timeout);
+}
+
+Pulled Run::pull(std::string_view output, Timeout timeout) {
+  return pipeline_->pull(output, timeout);
+}
+
+PulledTensors Run::pull_tensors(Timeout timeout) {
+  return pull_tensors("", timeout);
+}
+
+PulledTensors Run::pull_tensors(std::string_view output, Timeout timeout) {
+  const Pulled pulled = pull(output, timeout);
+  return {pulled.status, pulled.sample.tensors()};
 }
 
 Run::Iterator Run::begin() {
@@ -33,6 +46,10 @@ bool Run::wait(Timeout timeout) {
 
 void Run::close_input() {
   pipeline_->close_input();
+}
+
+void Run::close_input(std::string_view source) {
+  pipeline_->close_input(source);
 }
 
 void Run::stop() {

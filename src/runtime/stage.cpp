@@ -5,26 +5,43 @@
 
 #include <fmt/format.h>
 
-#include "core/object_list.hpp"
-#include "core/sample_internals.hpp"
+#include "core/options.hpp"
+#include "runtime/plan.hpp"
+#include "runtime/sample_checks.hpp"
 
 namespace zerohop {
+namespace {
 
-Stage::Stage(PlannedNode planned, DeviceContext& device, Journal& journal, const Config& config)
-    : contract_(std::move(planned.contract)),
-      facts_(planned.facts),
-      config_(config),
-      journal_(journal),
-      // Short steps go ahead of the network, so that the buffers they hold come back soon.
-      queue_(device.make_queue(contract_.prefers_full_batches ? Priority::Normal : Priority::High)),
-      node_(std::move(planned.node)),
-      in_flight_(*queue_, journal,
-                 {.batch_size = config.batch_size,
-                  .fences_downstream = config.edge_capacity + config.batch_size,
-                  .is_last = config.is_last}) {
-  inbox_.reserve(config.batch_size);
-  batch_.reserve(config.batch_size);
-  outbox_.reserve(2 * config.batch_size);
+constexpr int kMostPools = 64;
+
+std::unique_ptr<Queue> make_queue_for(const Contract& contract, const Stage::Shared& shared) {
+  DeviceContext& place = contract.place == Place::Device ? *shared.device : *shared.host;
+  // Short steps go ahead of the network, so that the buffers they hold come back soon.
+  return place.make_queue(contract.prefers_full_batches ? Priority::Normal : Priority::High);
+}
+
+/// Each reader may have a fence for each sample on its edge and in its hands.
+int fences_held_by(std::size_t readers, int batch) {
+  return static_cast<int>(readers) * (edge_capacity(batch) + batch);
+}
+
+}  // namespace
+
+Stage::Stage(FlowNode planned, Wiring wiring, const Shared& shared)
+    : planned_(std::move(planned)),
+      wiring_(std::move(wiring)),
+      shared_(shared),
+      queue_(make_queue_for(planned_.contract, shared)),
+      node_(std::move(planned_.node)),
+      in_flight_(
+          *queue_, *shared.journal,
+          {.node = planned_.name,
+           .batch_size = shared.batch_size,
+           .fences_downstream = fences_held_by(wiring_.outbox.exits.size(), shared.batch_size),
+           .is_last = wiring_.is_last}),
+      outbox_(std::move(wiring_.outbox)) {
+  received_.reserve(edge_capacity(shared.batch_size));
+  batch_.reserve(shared.batch_size);
 }
 
 Stage::~Stage() {
@@ -33,7 +50,7 @@ Stage::~Stage() {
     queue_->device().bind_thread();
     queue_->synchronize();
   } catch (const Error& error) {
-    journal_.fail(error);
+    journal().fail(error);
   }
 }
 
@@ -41,49 +58,56 @@ void Stage::open() {
   try {
     const WarmUp warm_up;
     node_->open(*this);
+    if (wiring_.join) {
+      joiner_ = std::make_unique<Joiner>(*wiring_.join, *wiring_.inbox, *this, [this] {
+        std::ranges::for_each(wiring_.dependent_sources, &Stage::close_input);
+      });
+    }
   } catch (...) {
-    throw current_error(contract_.name);
+    throw current_error(name());
   }
   if (!has_steps_) {
-    own_step_ = journal_.add_step(contract_.name);
+    own_step_ = journal().add_step(planned_.contract.name, name());
   }
   opened_ = true;
 }
 
-void Stage::run() noexcept {
-  const auto survives = [this](const auto& work) {
+bool Stage::run() noexcept {
+  bool has_failed = false;
+  const auto attempt = [&](const auto& work) {
     try {
       work();
     } catch (const Cancelled&) {
-      return true;
+      return;
     } catch (...) {
-      journal_.fail(current_error(contract_.name));
-      return false;
+      journal().fail(current_error(name()));
+      has_failed = true;
     }
-    return true;
   };
 
-  const bool healthy = survives([this] {
+  attempt([this] {
     queue_->device().bind_thread();
-    config_.input == nullptr ? produce() : consume();
+    is_source() ? produce() : consume();
   });
-  // Earlier stages stop when their next push fails; later ones finish what they have.
-  if (config_.input != nullptr) {
-    config_.input->cancel();
+  // Earlier stages stop when no reader is left; later ones finish what they have.
+  for (Edge& edge : wiring_.inbox->edges()) {
+    edge.cancel();
   }
   if (inlet_) {
-    inlet_->close();
+    inlet_->cancel();
   }
-  if (healthy) {
-    survives([this] { close_node(); });
+  if (!has_failed) {
+    attempt([this] { close_node(); });
   }
-  survives([this] { in_flight_.drain(); });
-  inbox_.clear();
+  attempt([this] { in_flight_.drain(); });
+  received_.clear();
   batch_.clear();
-  outbox_.clear();
-  if (config_.output != nullptr) {
-    config_.output->close();
+  if (joiner_) {
+    joiner_->clear();
   }
+  outbox_.close();
+  has_ended_ = true;
+  return !has_failed;
 }
 
 void Stage::close_input() {
@@ -94,83 +118,77 @@ void Stage::close_input() {
   }
 }
 
+Stage::State Stage::state() const {
+  State state{.has_ended = has_ended_,
+              .is_source = is_source(),
+              .has_work_in_flight = in_flight_.is_busy(),
+              .holds_samples = joiner_ && joiner_->holds_samples(),
+              .awaited = wiring_.inbox->awaited()};
+  for (const Exit& exit : exits()) {
+    state.blocked_on = exit.edge->is_blocking() ? exit.edge : state.blocked_on;
+  }
+  const std::scoped_lock lock(pools_mutex_);
+  state.is_starved = std::ranges::any_of(pools_, &BufferPool::is_awaited);
+  return state;
+}
+
 void Stage::produce() {
-  while (!finished_ || !outbox_.empty()) {
+  while (!finished_ || !outbox_.is_empty()) {
     in_flight_.begin();
-    begin_work(config_.batch_size);
+    begin_work(batch_size());
     if (input_closed_ || finished_) {
       finish();
     } else {
+      const ProfilerRange range(*shared_.device, name());
       node_->process({}, *this);
     }
-    const auto is_sample = [](const Message& message) { return !message.ended_stream; };
-    pass_on(static_cast<int>(std::ranges::count_if(outbox_, is_sample)));
+    pass_on(outbox_.samples());
   }
 }
 
 void Stage::consume() {
-  const Edge::Wait wait{.linger = contract_.prefers_full_batches ? config_.options.batch_timeout
-                                                                 : std::chrono::nanoseconds()};
-  while (true) {
-    // Waiting for room first gives the batch that much longer to fill.
-    in_flight_.begin();
-    if (!config_.input->pop(inbox_, config_.batch_size, wait)) {
-      return;
-    }
+  while (receive()) {
     take_batch();
     const int frames = static_cast<int>(batch_.size());
     if (frames > 0) {
       process_batch();
     }
-    for (const Message& message : inbox_) {
-      if (const std::optional<int> stream = message.ended_stream) {
-        if (*stream < std::ssize(sizes_) && sizes_[*stream]) {
-          node_->stream_ended(*stream, *this);
-        }
-        outbox_.push_back({.ended_stream = stream});
-      }
-    }
-    inbox_.clear();
+    outbox_.announce(received_);
+    end_streams();
+    received_.clear();
     pass_on(frames);
   }
 }
 
+bool Stage::receive() {
+  // Waiting for room first gives the batch that much longer to fill.
+  in_flight_.begin();
+  if (joiner_) {
+    return joiner_->take(received_);
+  }
+  Inbox::Wait wait;
+  if (planned_.contract.prefers_full_batches) {
+    wait.linger = shared_.options.batch_timeout;
+  }
+  return wiring_.inbox->take(received_, batch_size(), wait);
+}
+
 void Stage::take_batch() {
   const Fence* awaited = nullptr;
-  for (Message& message : inbox_) {
-    if (message.ended_stream) {
+  for (Message& message : received_) {
+    if (!message.is_sample()) {
       continue;
     }
     if (message.fence && message.fence.get() != awaited) {
       awaited = message.fence.get();
       queue_->wait(*awaited);
     }
-    check_input(message.sample);
+    check_arriving(message.sample, planned_, queue_->device().is_asynchronous());
     in_flight_.hold_input(message.sample);
     batch_.push_back(std::move(message.sample));
-  }
-}
-
-// The plan rests on earlier nodes' contracts. A broken one must not reach a kernel.
-void Stage::check_input(const Sample& sample) const {
-  if (contract_.place != Place::Device) {
-    return;
-  }
-  const bool reads_objects = contract_.needs_objects != Need::No;
-  const Buffer& objects = SampleInternals::objects(sample);
-  if (reads_objects && objects.size() > ObjectList::bytes_for(facts_.max_objects)) {
-    throw Error("misconfig.sample",
-                fmt::format("a frame has {} objects, and its node promised at most {}",
-                            ObjectList::in(objects).capacity, facts_.max_objects),
-                "raise max_objects in that node's Contract");
-  }
-  const auto is_stranded = [](const Buffer& data) { return data && data.memory() == Memory::Host; };
-  if (queue_->device().is_asynchronous() && !facts_.is_transfer &&
-      ((reads_objects && is_stranded(objects)) ||
-       (contract_.needs_image != Need::No && is_stranded(sample.image().buffer())))) {
-    throw Error("misconfig.sample",
-                fmt::format("'{}' runs on the GPU, and was given host memory", contract_.name),
-                "give the node that set it Place::Host, and gives_image or gives_objects");
+    if (outbox_.announces()) {
+      message.sample = SampleInternals::envelope(batch_.back());
+    }
   }
 }
 
@@ -180,31 +198,56 @@ void Stage::process_batch() {
     warm_up.reset();
   }
   begin_work(batch_.size());
+  const ProfilerRange range(*shared_.device, name());
   node_->process(batch_, *this);
   batch_.clear();
+}
+
+Stage::Form Stage::Form::of(const Sample& sample) {
+  constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
+  Form form{sample.size(), sample.image().size()};
+  for (const NamedTensor& item : SampleInternals::tensors(sample)) {
+    for (const std::int64_t extent : item.tensor.shape()) {
+      form.tensor_shapes = (form.tensor_shapes + extent + 1) * kMixer;
+    }
+  }
+  return form;
 }
 
 bool Stage::announce_changes() {
   bool any = false;
   for (const Sample& sample : batch_) {
-    if (sample.stream() >= std::ssize(sizes_)) {
-      sizes_.resize(sample.stream() + 1);
+    if (sample.stream() >= std::ssize(forms_)) {
+      forms_.resize(sample.stream() + 1);
     }
-    const std::optional<Size> before = std::exchange(sizes_[sample.stream()], sample.size());
-    if (before == sample.size()) {
+    const Form form = Form::of(sample);
+    const std::optional<Form> before = std::exchange(forms_[sample.stream()], form);
+    if (before == form) {
       continue;
     }
     any = true;
     before ? node_->stream_changed(sample, *this) : node_->stream_started(sample, *this);
-    if (config_.is_last) {
-      journal_.add_warm_up();
+    if (wiring_.is_last) {
+      journal().add_warm_up();
     }
   }
   return any;
 }
 
+void Stage::end_streams() {
+  for (Message& message : received_) {
+    if (message.kind != Message::Kind::StreamEnd) {
+      continue;
+    }
+    if (const int stream = message.sample.stream(); stream < std::ssize(forms_) && forms_[stream]) {
+      node_->stream_ended(stream, *this);
+    }
+    outbox_.add(std::move(message));
+  }
+}
+
 void Stage::begin_work(std::size_t frames) {
-  for (const auto& pool : result_pools_) {
+  for (const BufferPool* const pool : result_pools_) {
     pool->await(frames);
   }
   if (own_step_) {
@@ -213,13 +256,7 @@ void Stage::begin_work(std::size_t frames) {
 }
 
 void Stage::pass_on(int frames) {
-  const std::shared_ptr<const Fence> fence = in_flight_.end(frames);
-  for (Message& message : outbox_) {
-    message.fence = fence;
-  }
-  const bool taken = config_.output == nullptr || config_.output->push(outbox_);
-  outbox_.clear();
-  if (!taken) {
+  if (!outbox_.send(in_flight_.end(frames))) {
     throw Cancelled();
   }
 }
@@ -232,70 +269,94 @@ void Stage::close_node() {
 
 void Stage::emit(Sample sample) {
   if (!opened_) {
-    throw Error("misconfig.node", fmt::format("'{}' emitted a sample in open", contract_.name),
+    throw Error("misconfig.node", fmt::format("'{}' emitted a sample in open", name()),
                 "emit from process");
   }
-  // Throws for a sample without a stream, while the node that made it can still be blamed.
-  sample.stream_info();
+  check_emitted(sample, planned_);
   if (auto& entered_at = SampleInternals::entered_at(sample);
       entered_at.time_since_epoch().count() == 0) {
     entered_at = std::chrono::steady_clock::now();
   }
   in_flight_.hold_output(sample);
-  if (facts_.releases_image) {
-    sample.set_image({});
-  }
-  if (facts_.releases_objects) {
-    SampleInternals::objects(sample) = {};
-  }
-  outbox_.push_back({.sample = std::move(sample)});
+  outbox_.add({.sample = std::move(sample)});
+}
+
+std::vector<std::shared_ptr<const Stream>> Stage::streams() const {
+  std::vector<std::shared_ptr<const Stream>> streams = journal().streams();
+  std::erase_if(streams,
+                [&](const auto& stream) { return !planned_.sources.contains(stream->node); });
+  return streams;
 }
 
 std::shared_ptr<const Stream> Stage::add_stream(Stream stream) {
   require_source("added");
-  auto added = journal_.add_stream(std::move(stream));
-  open_streams_.push_back(added->id);
+  stream.node = name();
+  stream.index = streams_added_++;
+  auto added = journal().add_stream(std::move(stream));
+  open_streams_.emplace(added->id, added);
   return added;
 }
 
 void Stage::end_stream(int stream) {
   require_source("ended");
-  if (std::erase(open_streams_, stream) > 0) {
-    outbox_.push_back({.ended_stream = stream});
+  if (const auto ended = open_streams_.extract(stream)) {
+    outbox_.add({Message::Kind::StreamEnd, Sample(ended.mapped(), 0, 0, {})});
   }
 }
 
 void Stage::finish() {
   require_source("finished");
-  for (const int stream : std::exchange(open_streams_, {})) {
-    outbox_.push_back({.ended_stream = stream});
+  while (!open_streams_.empty()) {
+    end_stream(open_streams_.begin()->first);
   }
   finished_ = true;
 }
 
-int Stage::add_step(std::string name) {
-  has_steps_ = true;
-  return journal_.add_step(std::move(name));
+void Stage::require_source(const char* action) const {
+  if (!is_source()) {
+    throw Error("misconfig.node", fmt::format("'{}' {} a stream, but is no source", name(), action),
+                "give its Contract the role Source");
+  }
 }
 
-Inlet& Stage::add_inlet(Size max_size) {
-  inlet_ = std::make_unique<Inlet>(streams(), max_size, config_.options, journal_);
+int Stage::add_step(std::string step) {
+  has_steps_ = true;
+  return journal().add_step(std::move(step), name());
+}
+
+Inlet& Stage::add_inlet(const nodes::Input& options) {
+  inlet_ = std::make_unique<Inlet>(streams(), options, shared_.options, journal());
   return *inlet_;
+}
+
+Buffer Stage::acquire(std::size_t size, int pool) {
+  require_within("a pool's number", pool, 0, kMostPools - 1);
+  numbered_pools_.resize(std::max<std::size_t>(numbered_pools_.size(), pool + 1));
+  std::optional<WarmUp> warm_up;
+  if (numbered_pools_[pool] == nullptr) {
+    warm_up.emplace();
+    numbered_pools_[pool] = &add_result_pool(Purpose::Device);
+  }
+  Buffer buffer = numbered_pools_[pool]->acquire(size);
+  if (opened_) {
+    // It may be scratch memory, which no sample keeps alive until the device is done.
+    in_flight_.hold_scratch(buffer);
+  }
+  return buffer;
 }
 
 BufferPool& Stage::add_result_pool(Purpose purpose) {
   // A batch must be filled before any buffer returns; the rest let later stages work meanwhile.
-  const BufferPool::Count count{.least = batch_size(), .wanted = 4 * batch_size()};
   return *result_pools_.emplace_back(
-      std::make_unique<BufferPool>(queue_->device(), purpose, count));
+      &add_pool(purpose, {.least = batch_size(), .wanted = 4 * batch_size()}));
 }
 
-void Stage::require_source(const char* action) const {
-  if (contract_.role != Role::Source) {
-    throw Error("misconfig.node",
-                fmt::format("'{}' {} a stream, but is no source", contract_.name, action),
-                "give its Contract the role Source");
-  }
+BufferPool& Stage::add_pool(Purpose purpose, BufferPool::Count count) {
+  const int streams = std::max(static_cast<int>(journal().stream_count()), 1);
+  const int kept = wiring_.kept.for_each_stream * streams + wiring_.kept.in_all;
+  const std::scoped_lock lock(pools_mutex_);
+  return *pools_.emplace_back(std::make_unique<BufferPool>(
+      queue_->device(), purpose, BufferPool::Count{count.least + kept, count.wanted + kept}));
 }
 
 }  // namespace zerohop

@@ -1,110 +1,158 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
-#include "core/bounded_queue.hpp"
+#include "runtime/flow.hpp"
 #include "runtime/in_flight.hpp"
-#include "runtime/plan.hpp"
-#include "runtime/stage_context.hpp"
+#include "runtime/inlet.hpp"
+#include "runtime/join/joiner.hpp"
+#include "runtime/outbox.hpp"
 
 namespace zerohop {
-
-/// What passes between stages: a sample, or word that a stream has ended.
-struct Message {
-  Sample sample;
-  /// The sample's data may be used once this has passed. Null means now.
-  std::shared_ptr<const Fence> fence;
-  std::optional<int> ended_stream;
-};
-
-using Edge = BoundedQueue<Message>;
 
 /// Drives one node: forms its batches, orders its work behind its input's, and passes results on.
 class Stage final : public StageContext {
  public:
-  struct Config {
-    /// Null for a source.
-    Edge* input = nullptr;
-    /// Null when nothing takes the results.
-    Edge* output = nullptr;
-    PathGuard* paths = nullptr;
-    int edge_capacity = 0;
-    int batch_size = 1;
+  /// What all the stages of a run share.
+  struct Shared {
     RunOptions options;
+    int batch_size = 1;
+    /// The run's device, and the one for nodes that run on the host.
+    DeviceContext* device = nullptr;
+    DeviceContext* host = nullptr;
+    Journal* journal = nullptr;
+    PathGuard* paths = nullptr;
+  };
+
+  /// The samples that this node, later ones and the user may keep, beyond those on their way.
+  struct Kept {
+    int for_each_stream = 0;
+    int in_all = 0;
+  };
+
+  struct Wiring {
+    /// A source's has no edge.
+    Inbox* inbox = nullptr;
+    Outbox::Config outbox;
+    std::optional<JoinSetting> join;
+    /// The sources that are of no more use once this stage will give no more.
+    std::vector<Stage*> dependent_sources;
+    Kept kept;
+    /// Frames count as finished when they leave it.
     bool is_last = false;
   };
 
-  Stage(PlannedNode planned, DeviceContext& device, Journal& journal, const Config& config);
+  /// What the stage's thread is doing, as far as another thread can tell.
+  struct State {
+    bool has_ended = false;
+    bool is_source = false;
+    /// Its device has work of its own left.
+    bool has_work_in_flight = false;
+    /// It sleeps until one of its buffers comes back.
+    bool is_starved = false;
+    bool holds_samples = false;
+    const Edge* blocked_on = nullptr;
+    std::vector<const Edge*> awaited;
+  };
+
+  Stage(FlowNode planned, Wiring wiring, const Shared& shared);
   ~Stage();
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
 
   void open();
-  /// The stage's thread. It returns when the input ends or the run is cut short.
-  void run() noexcept;
+  /// The stage's thread. It returns when the input ends or the run is cut short; false if it
+  /// failed.
+  bool run() noexcept;
   /// Tells a source to end its streams, after the frames that were pushed to it.
   void close_input();
+  /// For the source that takes pushed frames, once it has added its streams.
+  Inlet& add_inlet(const nodes::Input& options);
   /// Null unless frames are pushed to this stage.
   Inlet* inlet() const { return inlet_.get(); }
+  bool is_source() const { return planned_.contract.role == Role::Source; }
+  const std::vector<Exit>& exits() const { return outbox_.exits(); }
+  State state() const;
 
   Device device() const override { return queue_->device().device(); }
   void* cuda_stream() const override { return queue_->native_handle(); }
-  int batch_size() const override { return config_.batch_size; }
-  std::vector<std::shared_ptr<const Stream>> streams() const override { return journal_.streams(); }
+  int batch_size() const override { return shared_.batch_size; }
+  std::vector<std::shared_ptr<const Stream>> streams() const override;
+  Buffer acquire(std::size_t size, int pool) override;
   void emit(Sample sample) override;
   std::shared_ptr<const Stream> add_stream(Stream stream) override;
   void end_stream(int stream) override;
   void finish() override;
-  void warn(std::string message) override { journal_.warn(std::move(message)); }
-  void defer_error(const Error& error) override { journal_.defer_error(error); }
+  void warn(std::string message) override { journal().warn(std::move(message)); }
+  void defer_error(const Error& error) override { journal().defer_error(error.with_node(name())); }
 
   Queue& queue() const override { return *queue_; }
-  Journal& journal() const override { return journal_; }
-  PathGuard& paths() const override { return *config_.paths; }
-  const StageFacts& facts() const override { return facts_; }
-  int add_step(std::string name) override;
-  BufferPool& add_result_pool(Purpose purpose) override;
-  Inlet& add_inlet(Size max_size) override;
+  Journal& journal() const override { return *shared_.journal; }
+  PathGuard& paths() const override { return *shared_.paths; }
+  const StageFacts& facts() const override { return planned_.facts; }
+  const std::string& name() const override { return planned_.name; }
+  int add_step(std::string step) override;
   void begin_step(int step) override { in_flight_.mark(step); }
+  BufferPool& add_result_pool(Purpose purpose) override;
+  BufferPool& add_pool(Purpose purpose, BufferPool::Count count) override;
 
  private:
+  /// What makes a node hear that a stream has changed.
+  struct Form {
+    Size size;
+    Size image;
+    std::uint64_t tensor_shapes = 0;
+
+    static Form of(const Sample& sample);
+    friend bool operator==(const Form&, const Form&) = default;
+  };
+
   void produce();
   void consume();
+  bool receive();
   void take_batch();
-  void check_input(const Sample& sample) const;
   void process_batch();
   bool announce_changes();
+  void end_streams();
   void begin_work(std::size_t frames);
   void pass_on(int frames);
   void close_node();
   void require_source(const char* action) const;
 
-  Contract contract_;
-  StageFacts facts_;
-  Config config_;
-  Journal& journal_;
+  FlowNode planned_;
+  Wiring wiring_;
+  const Shared& shared_;
   std::unique_ptr<Queue> queue_;
-  std::vector<std::unique_ptr<BufferPool>> result_pools_;
+  mutable std::mutex pools_mutex_;
+  std::vector<std::unique_ptr<BufferPool>> pools_;
+  std::vector<BufferPool*> result_pools_;
+  /// By the number that NodeContext::acquire is given.
+  std::vector<BufferPool*> numbered_pools_;
   std::unique_ptr<Inlet> inlet_;
   std::unique_ptr<Node> node_;
+  std::unique_ptr<Joiner> joiner_;
   InFlight in_flight_;
 
   /// The node's row in the report, unless it adds its own.
   std::optional<int> own_step_;
   bool has_steps_ = false;
   bool opened_ = false;
-  std::vector<Message> inbox_;
+  std::vector<Message> received_;
   std::vector<Sample> batch_;
-  std::vector<Message> outbox_;
-  /// By stream: the size of its latest sample, once it has started.
-  std::vector<std::optional<Size>> sizes_;
-  std::vector<int> open_streams_;
+  Outbox outbox_;
+  /// By stream, once it has started.
+  std::vector<std::optional<Form>> forms_;
+  /// A source's streams that have not ended, by ID.
+  std::map<int, std::shared_ptr<const Stream>> open_streams_;
+  int streams_added_ = 0;
   bool finished_ = false;
   std::atomic<bool> input_closed_ = false;
+  std::atomic<bool> has_ended_ = false;
 };
 
 }  // namespace zerohop

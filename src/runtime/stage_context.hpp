@@ -5,7 +5,6 @@
 
 #include "core/buffer_pool.hpp"
 #include "core/queue.hpp"
-#include "runtime/inlet.hpp"
 #include "runtime/journal.hpp"
 #include "runtime/path_guard.hpp"
 #include "zerohop/node.hpp"
@@ -19,13 +18,10 @@ inline constexpr std::chrono::milliseconds kSourcePatience(50);
 struct StageFacts {
   /// The most objects that a frame brings to the node.
   int max_objects = 0;
-  /// The weakest score that the next reader of the node's objects asks for.
+  /// The weakest score that the next readers of the node's objects ask for.
   std::optional<float> weakest_score;
-  /// The node is the last to need the image, or the objects.
-  bool releases_image = false;
-  bool releases_objects = false;
-  /// The planner put the node in, to copy between the host and the device.
-  bool is_transfer = false;
+  /// The tensors that reach it.
+  std::vector<TensorSpec> tensors;
 };
 
 /// What the library's own nodes get beyond NodeContext.
@@ -37,6 +33,8 @@ class StageContext : public NodeContext {
   virtual Journal& journal() const = 0;
   virtual PathGuard& paths() const = 0;
   virtual const StageFacts& facts() const = 0;
+  /// The node's name in its graph.
+  virtual const std::string& name() const = 0;
 
   /// Called in Node::open, to replace the node's one row in the report by rows of its own.
   virtual int add_step(std::string name) = 0;
@@ -46,9 +44,9 @@ class StageContext : public NodeContext {
   /// For a node that gives each sample a buffer. The stage owns the pool, and waits until it can
   /// serve a whole batch before it calls the node, so that the wait is not timed as work.
   virtual BufferPool& add_result_pool(Purpose purpose) = 0;
-
-  /// For the source that takes pushed frames, once it has added its streams.
-  virtual Inlet& add_inlet(Size max_size) = 0;
+  /// For a node that draws on a pool in a rhythm of its own, once its streams are known. The stage
+  /// owns the pool, and adds to `count` what later nodes and the user may keep.
+  virtual BufferPool& add_pool(Purpose purpose, BufferPool::Count count) = 0;
 
  protected:
   ~StageContext() = default;

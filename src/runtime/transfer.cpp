@@ -1,66 +1,98 @@
 #include "runtime/transfer.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/image_layout.hpp"
 #include "core/object_list.hpp"
 #include "core/sample_internals.hpp"
-#include "runtime/stage_context.hpp"
 
 namespace zerohop {
 namespace {
 
 class TransferNode final : public Node {
  public:
-  explicit TransferNode(const Transfer& transfer) : transfer_(transfer) {}
+  explicit TransferNode(Transfer transfer) : transfer_(std::move(transfer)) {}
 
   Contract contract() const override {
-    const char* const both = transfer_.objects ? "images and objects" : "images";
-    return {.name = fmt::format("{} {}", transfer_.to == Place::Host ? "download" : "upload",
-                                transfer_.image ? both : "objects"),
-            .place = Place::Device,
-            .needs_image = transfer_.image ? Need::Yes : Need::No,
-            .needs_objects = transfer_.objects ? Need::Yes : Need::No};
+    Contract contract{.place = Place::Device};
+    std::vector<std::string> kinds;
+    for (const Item& item : transfer_.items) {
+      if (item.kind == Item::Kind::Tensor) {
+        contract.needs_tensors.push_back(item.name);
+      } else {
+        (item.kind == Item::Kind::Image ? contract.needs_image : contract.needs_objects) =
+            Need::IfPresent;
+        kinds.push_back(to_string(item));
+      }
+    }
+    if (!contract.needs_tensors.empty()) {
+      kinds.emplace_back("tensors");
+    }
+    contract.name =
+        fmt::format("{} {}", to_host() ? "download" : "upload", fmt::join(kinds, " and "));
+    return contract;
   }
 
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     queue_ = &stage.queue();
     max_objects_ = stage.facts().max_objects;
-    const bool to_host = transfer_.to == Place::Host;
-    images_ = &stage.add_result_pool(to_host ? Purpose::Staging : Purpose::Device);
-    objects_ = &stage.add_result_pool(to_host ? Purpose::Staging : Purpose::Boundary);
+    for (const Item& item : transfer_.items) {
+      const Purpose on_device =
+          item.kind == Item::Kind::Objects ? Purpose::Boundary : Purpose::Device;
+      pools_.push_back(&stage.add_result_pool(to_host() ? Purpose::Staging : on_device));
+    }
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
     for (Sample& sample : batch) {
-      if (transfer_.image && sample.image()) {
-        const Buffer copy = images_->acquire(sample.image().buffer().size());
-        queue_->copy(sample.image().buffer(), copy);
-        sample.set_image(relocated(sample.image(), copy));
-      }
-      if (Buffer& objects = SampleInternals::objects(sample); transfer_.objects && objects) {
-        objects = copy_objects(objects);
+      for (std::size_t index = 0; index < pools_.size(); ++index) {
+        move(sample, transfer_.items[index], *pools_[index]);
       }
       context.emit(std::move(sample));
     }
   }
 
  private:
-  Buffer copy_objects(const Buffer& objects) {
-    Buffer copy = objects_->acquire(ObjectList::bytes_for(max_objects_));
-    queue_->copy(objects, copy);
+  bool to_host() const { return transfer_.to == Place::Host; }
+
+  // After a join, some samples may have it on the right side already.
+  bool must_move(const Buffer& data) const {
+    return data && (to_host() ? !data.host_readable() : data.memory() != Memory::Device);
+  }
+
+  Buffer copy_of(const Buffer& data, BufferPool& pool, std::size_t size) {
+    Buffer copy = pool.acquire(size);
+    queue_->copy(data, copy);
     return copy;
+  }
+
+  void move(Sample& sample, const Item& item, BufferPool& pool) {
+    if (item.kind == Item::Kind::Image) {
+      if (const Buffer& pixels = sample.image().buffer(); must_move(pixels)) {
+        sample.set_image(relocated(sample.image(), copy_of(pixels, pool, pixels.size())));
+      }
+    } else if (item.kind == Item::Kind::Objects) {
+      if (Buffer& objects = SampleInternals::objects(sample); must_move(objects)) {
+        objects = copy_of(objects, pool, ObjectList::bytes_for(max_objects_));
+      }
+    } else if (const Tensor& tensor = sample.tensor(item.name); must_move(tensor.buffer())) {
+      const std::size_t size = tensor.shape().elements() * size_of(tensor.type());
+      const Buffer copy = copy_of(tensor.buffer().slice(0, size), pool, size);
+      sample.set_tensor(item.name, {copy, tensor.type(), tensor.shape()});
+    }
   }
 
   Transfer transfer_;
   Queue* queue_ = nullptr;
   int max_objects_ = 0;
-  BufferPool* images_ = nullptr;
-  BufferPool* objects_ = nullptr;
+  /// One for each item.
+  std::vector<BufferPool*> pools_;
 };
 
 }  // namespace

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
-#include "zerohop/node.hpp"
+#include "runtime/flow.hpp"
 
 namespace zerohop {
 
 /// The node that the planner inserts to copy data between the host and the device.
 struct Transfer {
   Place to = Place::Host;
-  bool image = false;
-  bool objects = false;
+  std::vector<Item> items;
 
   std::unique_ptr<Node> make() const;
 };

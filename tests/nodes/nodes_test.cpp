@@ -54,7 +54,7 @@ class Nodes : public DeviceTest {
 
   std::vector<Sample> read_back(const std::filesystem::path& path) const {
     return results_of(
-        Graph().add(nodes::VideoInput(path)).add(nodes::Output{nodes::OutputImages::Copy}));
+        Graph().add(nodes::VideoInput(path)).add(nodes::Output{nodes::Delivery::Copy}));
   }
 
   ScratchFolder folder;
@@ -65,7 +65,7 @@ TEST_P(Nodes, TrackAndDrawGiveTheCpusResultsAndUsersMayKeepThemAll) {
                           .add(walkers({70, 30}))
                           .add(nodes::Track())
                           .add(nodes::Draw())
-                          .add(nodes::Output{nodes::OutputImages::Copy});
+                          .add(nodes::Output{nodes::Delivery::Copy});
   const std::vector<Sample> results = results_of(graph);
   auto reference = build_on(open_cpu(), graph, {.batch = 3});
 

@@ -1,6 +1,9 @@
+#include "runtime/plan.hpp"
+
 #include <fstream>
 
 #include "core/cpu_device.hpp"
+#include "runtime/check.hpp"
 #include "support/checks.hpp"
 #include "support/late_device.hpp"
 #include "support/nodes.hpp"
@@ -53,13 +56,12 @@ TEST(Plan, ChecksPathsBeforeAnyNodeOpens) {
               fails_with("io.not_found"));
 }
 
-std::vector<PlannedNode> plan(const std::vector<Contract>& contracts, const DeviceContext& device) {
-  std::vector<std::unique_ptr<Node>> nodes;
-  nodes.reserve(contracts.size());
+Flow plan_of(const std::vector<Contract>& contracts, const DeviceContext& device) {
+  Graph graph;
   for (const Contract& contract : contracts) {
-    nodes.push_back(std::make_unique<Step>(contract));
+    graph.add(Step(contract));
   }
-  return plan_chain(check_chain(std::move(nodes)), device);
+  return plan(check(graph, {}).flow, target_for(device, {}));
 }
 
 const std::vector<Contract> kMainJob{{.name = "camera", .role = Role::Source, .gives_image = true},
@@ -76,31 +78,31 @@ const std::vector<Contract> kMainJob{{.name = "camera", .role = Role::Source, .g
                                      {.name = "text", .needs_objects = Need::Yes},
                                      {.name = "more text", .needs_objects = Need::Yes}};
 
-std::vector<std::string> names_in(const std::vector<PlannedNode>& chain) {
+std::vector<std::string> names_in(const Flow& chain) {
   std::vector<std::string> names;
   names.reserve(chain.size());
-  for (const PlannedNode& planned : chain) {
+  for (const FlowNode& planned : chain) {
     names.push_back(planned.contract.name);
   }
   return names;
 }
 
 TEST(Plan, CopiesAcrossTheBusOnlyWhatIsNeededThere) {
-  EXPECT_THAT(names_in(plan(kMainJob, *open_late_device(0))),
+  EXPECT_THAT(names_in(plan_of(kMainJob, *open_late_device(0))),
               ElementsAre("camera", "upload images", "detect", "track", "download objects", "text",
                           "more text"));
-  EXPECT_THAT(names_in(plan(kMainJob, *open_cpu())),
+  EXPECT_THAT(names_in(plan_of(kMainJob, *open_cpu())),
               ElementsAre("camera", "detect", "track", "text", "more text"));
 }
 
 TEST(Plan, TellsEachNodeWhatItsNeighboursMean) {
-  const std::vector<PlannedNode> chain = plan(kMainJob, *open_cpu());
-  EXPECT_FALSE(chain[0].facts.releases_image);
-  EXPECT_TRUE(chain[1].facts.releases_image);
+  const Flow chain = plan_of(kMainJob, *open_cpu());
+  EXPECT_THAT(chain[1].inputs[0].carried, ElementsAre(Item{Item::Kind::Image}));
+  EXPECT_THAT(chain[2].inputs[0].carried, ElementsAre(Item{Item::Kind::Objects}));
   EXPECT_EQ(chain[1].facts.weakest_score, 0.1F);
   EXPECT_EQ(chain[2].facts.weakest_score, std::nullopt);
   EXPECT_EQ(chain[3].facts.max_objects, 7);
-  EXPECT_FALSE(chain[3].facts.releases_objects);
+  EXPECT_THAT(chain[4].inputs[0].carried, ElementsAre(Item{Item::Kind::Objects}));
 }
 
 TEST(Plan, HostMemoryThatWasNotDeclaredNeverReachesTheDevice) {
@@ -110,7 +112,7 @@ TEST(Plan, HostMemoryThatWasNotDeclaredNeverReachesTheDevice) {
   const Step sneak({}, [](Sample& sample, NodeContext&) { sample.set_objects({}); });
   auto run = build_on(open_late_device(0),
                       Graph().add(source).add(Step(on_device)).add(sneak).add(Step(on_device)));
-  EXPECT_THAT([&] { run.wait(); }, fails_with("misconfig.sample", "'kernel' runs on the GPU"));
+  EXPECT_THAT([&] { run.wait(); }, fails_with("misconfig.sample", "'kernel_2' runs on the GPU"));
 }
 
 TEST(Plan, PullingNeedsAnOutputNode) {

@@ -54,8 +54,8 @@ TEST(Push, NeedsAnInputNode) {
 /// Offers five frames to stream 0 and one to stream 1 while nothing takes any.
 struct Overflowing {
   explicit Overflowing(Overflow overflow) {
-    const std::vector streams{journal.add_stream({}), journal.add_stream({})};
-    Inlet inlet(streams, {4, 4}, {.overflow = overflow, .queue_depth = 2}, journal);
+    const std::vector streams{journal.add_stream({}), journal.add_stream({.index = 1})};
+    Inlet inlet(streams, {}, {.overflow = overflow, .queue_depth = 2}, journal);
     for (const int stream : {0, 1, 0, 0, 0, 0}) {
       statuses.push_back(inlet.push(picture(), {.stream = stream}, false));
     }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include "core/cuda/cuda_support.hpp"
 #include "core/open_device.hpp"
@@ -95,6 +96,8 @@ class CudaDevice final : public DeviceContext {
   std::string name() const override { return name_; }
   bool is_asynchronous() const override { return true; }
   void bind_thread() const override { check(cudaSetDevice(index_), "start the GPU"); }
+  void begin_range(const char* name) const override { nvtxRangePushA(name); }
+  void end_range() const override { nvtxRangePop(); }
 
   Memory memory_for(Purpose purpose) const override {
     if (mapped_ && purpose != Purpose::Device) {

@@ -9,9 +9,9 @@
 #include "core/cpu_device.hpp"
 #include "core/cuda/cuda_support.hpp"
 #include "core/device_context.hpp"
+#include "core/digest.hpp"
 #include "core/worker_pool.hpp"
 #include "engine/cuda/trials.hpp"
-#include "engine/digest.hpp"
 #include "engine/native/tuning_cache.hpp"
 #include "zerohop/error.hpp"
 

@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "core/digest.hpp"
 #include "core/files.hpp"
-#include "engine/digest.hpp"
 
 // The file is a digest of all that follows it, and then three fields for each choice. A field is
 // its length, a colon and its bytes, which need not be text.

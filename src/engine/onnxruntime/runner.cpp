@@ -7,9 +7,9 @@
 
 #include "core/arithmetic.hpp"
 #include "core/cpu_device.hpp"
+#include "core/digest.hpp"
 #include "core/files.hpp"
 #include "core/invariant.hpp"
-#include "engine/digest.hpp"
 
 namespace zerohop::ort {
 namespace {

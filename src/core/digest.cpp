@@ -1,4 +1,4 @@
-#include "engine/digest.hpp"
+#include "core/digest.hpp"
 
 #include <fmt/format.h>
 #include <xxhash.h>

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "zerohop/node.hpp"
+#include "zerohop/plan.hpp"
+
+namespace zerohop {
+
+/// All that planning needs to know of a device, so that it needs no device.
+struct PlanTarget {
+  Device device = Device::cpu();
+  /// Host and device nodes see different memory.
+  bool is_asynchronous = false;
+  /// The host can read the objects that kernels write.
+  bool maps_objects = false;
+  int batch = 1;
+};
+
+/// What a built-in node may derive from, beside Node, to take a part in planning.
+class Plannable {
+ public:
+  /// One node that does the work of this one and of `next`, its only reader; or null. The result
+  /// is fitted afresh, and is offered the node after `next` in turn.
+  virtual std::unique_ptr<Node> fuse(const Node& /*next*/) const { return nullptr; }
+
+  /// Adds fusions, choices, layers and memory. The node is not open, and there may be no GPU.
+  virtual void explain(PlanStep& /*step*/, const PlanTarget& /*target*/) const {}
+
+ protected:
+  ~Plannable() = default;
+};
+
+}  // namespace zerohop
