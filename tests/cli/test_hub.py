@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import resource
 import socket
 import ssl
 import subprocess
@@ -307,6 +308,14 @@ def test_a_server_that_is_down_or_silent_is_an_error(monkeypatch, listening):
 def test_a_cache_that_cannot_be_written_is_an_error(tmp_path):
     (tmp_path / "file").touch()
     assert_error(inspect(NAME, "--cache-dir", tmp_path / "file"), 1, "io.unwritable")
+
+
+def test_a_write_that_fails_ends_the_download(tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    assert_error(program.call("inspect", NAME, preexec_fn=limit_files), 1, "io.unwritable")
+    assert not kept(tmp_path)
 
 
 def test_a_proxy_is_used(hub, server, monkeypatch):
