@@ -11,9 +11,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "core/digest.hpp"
 #include "core/files.hpp"
 #include "core/scope_exit.hpp"
-#include "engine/digest.hpp"
 #include "engine/onnx_file.hpp"
 #include "model/hub/client.hpp"
 #include "model/hub/obvious_model.hpp"
