@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <string_view>
 
+#include "core/image_layout.hpp"
 #include "zerohop/image.hpp"
 
 namespace zerohop {
@@ -14,6 +17,18 @@ class JpegEncoder {
   };
 
   virtual ~JpegEncoder() = default;
+
+  /// Whether an image that yuv420_image did not lay out, such as a crop, can be encoded as it lies.
+  /// The libraries read whole 2x2 blocks, and may load several bytes at once.
+  static bool takes_layout(const ImageView& image) {
+    const auto is_aligned = [](const Channel& channel) {
+      constexpr int kAlignment = 16;
+      return reinterpret_cast<std::uintptr_t>(channel.data) % kAlignment == 0 &&
+             channel.y_stride % kAlignment == 0;
+    };
+    return is_yuv420(image) && image.size.width % 2 == 0 && image.size.height % 2 == 0 &&
+           std::ranges::all_of(image.channels, is_aligned);
+  }
 
   virtual const char* name() const = 0;
 

@@ -39,10 +39,12 @@ class DrawNode final : public Node {
     convert_jobs_.clear();
     paint_jobs_.clear();
     for (Sample& sample : batch) {
-      const Size size = sample.size();
+      const ImageView& image = required_image(sample);
+      const Size size = image.size;
       Image canvas = yuv420_image(canvases_->acquire(yuv420_bytes(size)), size, kJpegColor);
-      convert_jobs_.push_back(ConvertJob::of(required_image(sample), canvas.view()));
-      paint_jobs_.push_back({canvas.view(), required_objects(sample), atlas_for(sample)});
+      convert_jobs_.push_back(ConvertJob::of(image, canvas.view()));
+      paint_jobs_.push_back({canvas.view(), required_objects(sample), atlas_for(sample),
+                             Viewport::of(sample.region(), size)});
       sample.set_image(std::move(canvas));
       context.emit(std::move(sample));
     }
@@ -59,7 +61,7 @@ class DrawNode final : public Node {
 
   AtlasView atlas_for(const Sample& sample) {
     const std::shared_ptr<const Labels>& labels = sample.labels();
-    const int text_size = text_size_for(sample.size());
+    const int text_size = text_size_for(sample.image().size());
     for (const KnownAtlas& known : atlases_) {
       if (known.text_size == text_size &&
           (known.labels == labels || (known.labels && labels && *known.labels == *labels))) {

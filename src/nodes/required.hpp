@@ -17,8 +17,8 @@ inline Error broken_promise(const Sample& sample, const char* missing) {
 }
 
 inline const ImageView& required_image(const Sample& sample) {
-  if (!sample.image() || sample.image().size() != sample.size()) {
-    throw broken_promise(sample, "image of the frame's size");
+  if (!sample.image()) {
+    throw broken_promise(sample, "image");
   }
   return sample.image().view();
 }

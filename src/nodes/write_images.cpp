@@ -60,9 +60,12 @@ class Encoder {
 
   const char* name() const { return jpeg_->name(); }
 
-  void reserve(const ImageView& image) {
+  void reserve(const Sample& sample) {
+    const ImageView& image = required_image(sample);
     jpeg_->reserve(image.size);
-    if (needs_converting(image) && yuv420_bytes(image.size) > converted_.size()) {
+    // A crop that moves is aligned on some frames only.
+    const bool may_convert = needs_converting(image) || image.size != sample.size();
+    if (may_convert && yuv420_bytes(image.size) > converted_.size()) {
       converted_ = queue_->device().allocate(yuv420_bytes(image.size), Purpose::Device);
     }
   }
@@ -70,7 +73,7 @@ class Encoder {
   void write(const Sample& sample, const std::filesystem::path& folder, const PathGuard& guard) {
     ImageView image = required_image(sample);
     // A no-op unless the stream changed its layout and kept its size.
-    reserve(image);
+    reserve(sample);
     if (needs_converting(image)) {
       const ConvertJob job =
           ConvertJob::of(image, yuv420_image(converted_, image.size, kJpegColor).view());
@@ -85,7 +88,7 @@ class Encoder {
 
  private:
   static bool needs_converting(const ImageView& image) {
-    return image.color != kJpegColor || !is_yuv420(image);
+    return image.color != kJpegColor || !JpegEncoder::takes_layout(image);
   }
 
   std::unique_ptr<Queue> queue_;
@@ -134,7 +137,7 @@ class WriteImagesNode final : public Node {
 
   void stream_changed(const Sample& first, NodeContext& /*context*/) override {
     for (Encoder& encoder : encoders_) {
-      encoder.reserve(required_image(first));
+      encoder.reserve(first);
     }
   }
 

@@ -41,7 +41,7 @@ class WriteVideoNode final : public Node {
     StageContext& stage = StageContext::of(context);
     paths_.update(stage);
     const std::filesystem::path& path = paths_[first.stream()];
-    auto file = std::make_unique<VideoFile>(path, first.stream_info(), first.size(),
+    auto file = std::make_unique<VideoFile>(path, first.stream_info(), required_image(first).size,
                                             stage.queue().device());
     stage.journal().choose({"encoder for " + path.string(), file->encoder(), file->detail()});
     stage.journal().add_output(path);

@@ -48,6 +48,16 @@ TEST_P(Convert, GivesThePlainFormulasBytesForEveryLayoutAndSize) {
   }
 }
 
+TEST_P(Convert, GivesThePlainFormulasBytesForCroppedViews) {
+  int index = 0;
+  for (const Image& image : awkward_images()) {
+    EXPECT_TRUE(values_of(convert(image, image.size(), kJpegColor)) ==
+                values_of(by_plain_formula(image, image.size(), kJpegColor)))
+        << "image " << index;
+    ++index;
+  }
+}
+
 TEST_P(Convert, ChangesNothingWhenTheColoursAreTheSame) {
   const Image image = noise_image(Layout::Nv12, {64, 48}, 1, kJpegColor);
   EXPECT_TRUE(values_of(convert(image, image.size(), kJpegColor)) == values_of(image));

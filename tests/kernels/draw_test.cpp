@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::uint8_t kBackground = 7;
 
-Image paint(Queue& queue, Size size, const std::vector<Object>& objects) {
+Image paint(Queue& queue, Size size, const std::vector<Object>& objects,
+            const Viewport& viewport = {}) {
   const Buffer blank = Buffer::allocate(yuv420_bytes(size));
   std::memset(blank.data(), kBackground, blank.size());
   const Image canvas = on_device(queue, yuv420_image(blank, size, kJpegColor));
@@ -27,7 +28,7 @@ Image paint(Queue& queue, Size size, const std::vector<Object>& objects) {
 
   const std::vector<std::string> labels{"person", "Größe ψ", "", std::string(500, 'W')};
   const Atlas atlas = Atlas::draw(queue, labels, text_size_for(size));
-  const PaintJob job{canvas.view(), ObjectList::in(list), atlas.view};
+  const PaintJob job{canvas.view(), ObjectList::in(list), atlas.view, viewport};
   const auto painter = make_on<Painter>(queue);
   painter->enqueue({&job, 1});
   return on_host(queue, canvas);
@@ -59,6 +60,16 @@ TEST_P(Draw, OutlinesTheBoxAndWritesALabelAboveIt) {
   EXPECT_EQ(painted_in(image, {0, 60, 320, 240}), painted_in(image, box));
   EXPECT_EQ(painted_in(image, {0, 0, 100, 60}), 0);
   EXPECT_GT(count_in(image, {100, 44, 200, 60}, [](int luma) { return luma > 220; }), 40);
+}
+
+TEST_P(Draw, PlacesBoxesByTheRegionThatTheCanvasShows) {
+  const Size size{320, 240};
+  const Object inside{{1200, 530, 1400, 580}, 0.9F, 0};
+  const Object outside{{10, 530, 900, 580}, 0.9F, 0};
+  const Image image =
+      paint(queue(), size, {inside, outside}, Viewport::of({1000, 500, 1640, 620}, size));
+  EXPECT_TRUE(values_of(image) ==
+              values_of(paint(queue(), size, {{{100, 60, 200, 160}, 0.9F, 0}})));
 }
 
 TEST_P(Draw, KeepsALabelInsideThePicture) {

@@ -106,6 +106,17 @@ TEST_P(Preprocess, MatchesThePlainFormulaForEveryLayout) {
   }
 }
 
+TEST_P(Preprocess, MatchesThePlainFormulaForCroppedViews) {
+  const std::vector<Image> images = awkward_images();
+  const int batch = static_cast<int>(images.size());
+  for (const Filter filter : {Filter::Bilinear, Filter::Antialiased}) {
+    const Tensor result = run(images, make_input(batch, DataType::Float32, 0), {.filter = filter});
+    for (int item = 0; item < batch; ++item) {
+      expect_plain_formula(result, item, images[item], {.filter = filter});
+    }
+  }
+}
+
 TEST_P(Preprocess, AnImageOfTheRightSizeArrivesUntouched) {
   const Image image = noise_image(Layout::Rgb, kInput, 3);
   const Tensor result = run({image}, make_input(1, DataType::Float32, 0), {.bgr = true});

@@ -37,6 +37,21 @@ Image noise_image(Layout layout, Size size, unsigned seed, Color yuv_color) {
   return {buffer, {size, color, {Channel{first, 1, size.width}, blue, red}}};
 }
 
+std::vector<Image> awkward_images() {
+  std::vector<Image> images;
+  for (const Layout layout :
+       {Layout::Rgb, Layout::Gray, Layout::Nv12, Layout::Yuv420, Layout::Yuv444}) {
+    const Image odd = noise_image(layout, {91, 37}, 1);
+    const Image aligned = noise_image(layout, {128, 48}, 2);
+    const Image turned = upright(odd, {true, true, false});
+    images.insert(images.end(),
+                  {noise_image(layout, {1, 1}, 3), odd, turned, cropped(odd, 6, 2, {85, 35}),
+                   cropped(turned, 2, 4, {21, 50}), cropped(aligned, 2, 2, {64, 40}),
+                   cropped(aligned, 64, 8, {64, 40})});
+  }
+  return images;
+}
+
 Image on_device(Queue& queue, const Image& image) {
   return relocated(image, queue.upload({image.buffer().data(), image.buffer().size()}));
 }

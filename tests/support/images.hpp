@@ -14,6 +14,10 @@ enum class Layout { Rgb, Gray, Nv12, Yuv420, Yuv444 };
 Image noise_image(Layout layout, Size size, unsigned seed,
                   Color yuv_color = {ColorModel::Bt709, false});
 
+/// Noise in each layout: tiny, of odd sizes, turned, and cropped so that rows start unaligned or
+/// end with the buffer.
+std::vector<Image> awkward_images();
+
 /// Both wait for the copy.
 Image on_device(Queue& queue, const Image& image);
 Image on_host(Queue& queue, const Image& image);

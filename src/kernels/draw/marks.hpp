@@ -54,14 +54,15 @@ ZEROHOP_SHARED Block color_of(const Object& object) {
 }
 
 /// The object's box on the grid, inside the canvas. NaN counts as 0.
-ZEROHOP_SHARED Rect frame_of(const Object& object, const ImageView& canvas) {
-  const Rect bounds = bounds_of(canvas);
+ZEROHOP_SHARED Rect frame_of(const Object& object, const PaintJob& job) {
+  const Rect bounds = bounds_of(job.canvas);
+  const Box box = job.viewport.to_canvas(object.box);
   const auto snap = [](float value, int limit) {
     const float inside = std::min(std::max(0.0F, value), static_cast<float>(limit));
     return 2 * nearest(inside / 2);
   };
-  return {snap(object.box.x1, bounds.right), snap(object.box.y1, bounds.bottom),
-          snap(object.box.x2, bounds.right), snap(object.box.y2, bounds.bottom)};
+  return {snap(box.x1, bounds.right), snap(box.y1, bounds.bottom), snap(box.x2, bounds.right),
+          snap(box.y2, bounds.bottom)};
 }
 
 /// The box's edge: solid, or dashed for a predicted object.
@@ -72,7 +73,7 @@ struct Outline {
   Block color;
 
   ZEROHOP_SHARED static Outline of(const Object& object, const PaintJob& job) {
-    return {frame_of(object, job.canvas), line_width_for(job.canvas.size), object.predicted,
+    return {frame_of(object, job), line_width_for(job.canvas.size), object.predicted,
             color_of(object)};
   }
 
@@ -101,7 +102,7 @@ struct Label {
   ZEROHOP_SHARED static Label of(const Object& object, const PaintJob& job) {
     Label label{};
     label.compose(object, job.atlas);
-    label.place(frame_of(object, job.canvas), job);
+    label.place(frame_of(object, job), job);
     label.color = color_of(object);
     return label;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/arithmetic.hpp"
 #include "core/object_list.hpp"
 #include "kernels/draw/atlas.hpp"
 #include "zerohop/image.hpp"
@@ -18,11 +19,31 @@ constexpr int line_width_for(Size image) {
   return 2 * std::max(1, (std::min(image.width, image.height) + 180) / 540);
 }
 
+/// Takes boxes from the source's pixels to the canvas's.
+struct Viewport {
+  float left = 0;
+  float top = 0;
+  float x_scale = 1;
+  float y_scale = 1;
+
+  /// For a canvas that shows `region` of the source.
+  static Viewport of(const Box& region, Size canvas) {
+    return {region.x1, region.y1, static_cast<float>(canvas.width) / region.width(),
+            static_cast<float>(canvas.height) / region.height()};
+  }
+
+  ZEROHOP_SHARED Box to_canvas(const Box& box) const {
+    return {(box.x1 - left) * x_scale, (box.y1 - top) * y_scale, (box.x2 - left) * x_scale,
+            (box.y2 - top) * y_scale};
+  }
+};
+
 struct PaintJob {
   /// Planar 4:2:0 in JPEG's colours, whose memory covers whole 2x2 blocks.
   ImageView canvas;
   ObjectList objects;
   AtlasView atlas;
+  Viewport viewport;
 };
 
 /// Draws objects onto images in place: every outline first and then every label, so that no line
