@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/data_types.hpp"
 #include "zerohop/tensor.hpp"
 
 namespace zerohop {
@@ -36,10 +37,6 @@ constexpr int to_onnx_type(DataType type) {
     }
   }
   return 0;
-}
-
-constexpr bool is_floating(DataType type) {
-  return type == DataType::Float16 || type == DataType::Float32 || type == DataType::Float64;
 }
 
 }  // namespace zerohop

@@ -16,7 +16,11 @@ zerohop_part(kernels
     draw/atlas.cpp
     draw/font_data.cpp
     draw/painter_cpu.cpp
+    map/image_jobs.cpp
+    map/mapper_cpu.cpp
+    map/tensor_jobs.cpp
     pixels/color.cpp
+    pixels/formats.cpp
     pixels/placement.cpp
     preprocess/preprocessor.cpp
     preprocess/preprocessor_cpu.cpp
@@ -26,6 +30,7 @@ zerohop_part(kernels
     boxes/box_decoder_cuda.cu
     convert/converter_cuda.cu
     draw/painter_cuda.cu
+    map/mapper_cuda.cu
     preprocess/preprocessor_cuda.cu)
 
 set_source_files_properties(draw/font_data.cpp PROPERTIES

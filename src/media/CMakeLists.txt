@@ -20,6 +20,7 @@ zerohop_part(media
     jpeg_encoder_cpu.cpp
     jpeg_markers.cpp
     software_jpeg.cpp
+    still_file.cpp
     video_file.cpp
     video_reader.cpp
   LIBRARIES PkgConfig::FFMPEG PkgConfig::TURBOJPEG

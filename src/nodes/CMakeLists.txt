@@ -1,12 +1,20 @@
 zerohop_part(nodes
   SOURCES
+    arg_max.cpp
+    cast.cpp
+    color_convert.cpp
     decoding_thread.cpp
     detect.cpp
     detection_input.cpp
     draw.cpp
     model.cpp
+    normalize.cpp
+    quantize.cpp
+    resize.cpp
+    still_image.cpp
     stream_paths.cpp
     system.cpp
+    tensor_step.cpp
     track.cpp
     video_input.cpp
     video_rate.cpp

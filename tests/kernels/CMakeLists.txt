@@ -1,1 +1,2 @@
-zerohop_test(kernels SOURCES boxes_test.cpp convert_test.cpp draw_test.cpp preprocess_test.cpp)
+zerohop_test(kernels
+  SOURCES boxes_test.cpp convert_test.cpp draw_test.cpp map_test.cpp preprocess_test.cpp)

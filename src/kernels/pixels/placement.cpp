@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace zerohop {
 
@@ -21,6 +22,17 @@ Placement Placement::of(Size image, Size frame, Fit fit) {
   if (fit == Fit::Corner) {
     return {0, 0, size};
   }
+  return {(frame.width - size.width) / 2, (frame.height - size.height) / 2, size};
+}
+
+Placement Placement::filling(Size image, Size frame) {
+  const double ratio = std::max(static_cast<double>(frame.width) / image.width,
+                                static_cast<double>(frame.height) / image.height);
+  const auto scaled = [&](int extent, double least) {
+    constexpr double kMost = std::numeric_limits<int>::max();
+    return static_cast<int>(std::clamp(std::nearbyint(extent * ratio), least, kMost));
+  };
+  const Size size{scaled(image.width, frame.width), scaled(image.height, frame.height)};
   return {(frame.width - size.width) / 2, (frame.height - size.height) / 2, size};
 }
 

@@ -21,6 +21,8 @@ struct Placement {
   Size size;
 
   static Placement of(Size image, Size frame, Fit fit);
+  /// Aspect kept, centred, and just large enough to fill the frame, beyond which it then reaches.
+  static Placement filling(Size image, Size frame);
 
   ZEROHOP_SHARED bool covers(int x, int y) const {
     return x >= left && x < left + size.width && y >= top && y < top + size.height;
