@@ -1,5 +1,6 @@
 # What the Python tests, the benchmarks, the demo's downloads and the Python linters need.
-# Nothing here is linked into zerohop: this FFmpeg only makes and inspects the tests' files.
+# Nothing here is linked into zerohop: this FFmpeg only makes and inspects the tests' files, and
+# this OpenCV's C++ library only tests zerohop/opencv.hpp.
 name: zerohop-test
 channels:
   - conda-forge

@@ -32,6 +32,7 @@ add_subdirectory(engine)
 add_subdirectory(formats)
 add_subdirectory(kernels)
 add_subdirectory(nodes)
+add_subdirectory(opencv)
 add_subdirectory(runtime)
 add_subdirectory(track)
 

@@ -42,8 +42,11 @@ def test_front_ends_use_the_public_headers_alone():
 
 
 def test_public_headers_include_no_vendors():
-    for path in sources("include"):
+    adapter = ROOT / "include/zerohop/opencv.hpp"
+    for path in set(sources("include")) - {adapter}:
         assert all(re.fullmatch(r"[a-z_]+", header) for header in includes(path, "<>")), path
+    for path in sources("include") + sources("src") + sources("cli"):
+        assert "zerohop/opencv.hpp" not in includes(path), path
 
 
 def test_only_media_uses_the_codec_libraries():
@@ -52,9 +55,17 @@ def test_only_media_uses_the_codec_libraries():
 
 
 def test_the_docs_list_exactly_the_error_codes_in_use():
-    text = "".join(path.read_text() for path in sources("src") + sources("cli"))
+    text = "".join(
+        path.read_text() for path in sources("src") + sources("cli") + sources("include")
+    )
     documented = re.findall(rf"^\| `({CODE})`", (ROOT / "docs/errors.md").read_text(), re.M)
     assert set(documented) == set(re.findall(rf'"({CODE})"', text))
+
+
+def test_the_docs_list_every_public_node():
+    text = "".join(path.read_text() for path in sources("include"))
+    documented = re.findall(r"^\| [^|]+ \| `(\w+)` \|", (ROOT / "docs/nodes.md").read_text(), re.M)
+    assert set(documented) >= set(re.findall(r'kType = "(\w+)"', text))
 
 
 def test_the_library_page_shows_the_example_that_is_built():
