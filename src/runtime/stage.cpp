@@ -346,14 +346,18 @@ Buffer Stage::acquire(std::size_t size, int pool) {
 }
 
 BufferPool& Stage::add_result_pool(Purpose purpose) {
+  const int kept =
+      planned_.contract.keeps * std::max(static_cast<int>(journal().stream_count()), 1);
   // A batch must be filled before any buffer returns; the rest let later stages work meanwhile.
   return *result_pools_.emplace_back(
-      &add_pool(purpose, {.least = batch_size(), .wanted = 4 * batch_size()}));
+      &add_pool(purpose, {.least = batch_size() + kept, .wanted = 4 * batch_size() + kept}));
 }
 
 BufferPool& Stage::add_pool(Purpose purpose, BufferPool::Count count) {
   const int streams = std::max(static_cast<int>(journal().stream_count()), 1);
-  const int kept = wiring_.kept.for_each_stream * streams + wiring_.kept.in_all;
+  // Not what the node itself keeps: a decoder keeps many samples, before they have their images.
+  const int kept =
+      (wiring_.kept.for_each_stream - planned_.contract.keeps) * streams + wiring_.kept.in_all;
   const std::scoped_lock lock(pools_mutex_);
   return *pools_.emplace_back(std::make_unique<BufferPool>(
       queue_->device(), purpose, BufferPool::Count{count.least + kept, count.wanted + kept}));
