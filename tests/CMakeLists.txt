@@ -27,6 +27,7 @@ function(zerohop_test name)
 endfunction()
 
 add_subdirectory(cli)
+add_subdirectory(codecs)
 add_subdirectory(core)
 add_subdirectory(engine)
 add_subdirectory(formats)

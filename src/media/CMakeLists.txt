@@ -14,13 +14,18 @@ zerohop_part(media
     ffmpeg.cpp
     frame_import.cpp
     frame_reader.cpp
-    h264_encoder.cpp
     image_files.cpp
     image_reader.cpp
+    jpeg_compressor.cpp
+    jpeg_decoder.cpp
     jpeg_encoder_cpu.cpp
     jpeg_markers.cpp
+    packet_decoder_jpeg.cpp
+    packet_decoder_video.cpp
+    packet_encoder.cpp
     software_jpeg.cpp
     still_file.cpp
+    video_encoder.cpp
     video_file.cpp
     video_reader.cpp
   LIBRARIES PkgConfig::FFMPEG PkgConfig::TURBOJPEG

@@ -1,6 +1,7 @@
 #include "media/decoder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -44,24 +45,26 @@ const AVCodec* find_nvdec_decoder(AVCodecID id) {
   return nullptr;
 }
 
-Decoder::Decoder(Demuxer& demuxer, Queue& queue, DecodeMode mode)
-    : demuxer_(demuxer), mode_(mode), packet_(av::own(av_packet_alloc())) {
-  const AVCodecParameters& track = *demuxer.track().codecpar;
-  require_sane_size({track.width, track.height}, demuxer.source());
-  const bool wants_gpu =
-      mode != DecodeMode::Software && queue.device().device().kind == DeviceKind::Cuda;
-  if (!wants_gpu || !open_hardware(queue)) {
+Decoder::Decoder(ReaderHost& host, Config config)
+    : host_(host), config_(std::move(config)), packet_(av::own(av_packet_alloc())) {
+  av::silence_log();
+  if (const AVStream* const track = config_.track) {
+    require_sane_size({track->codecpar->width, track->codecpar->height}, config_.source);
+  }
+  const bool wants_gpu = config_.mode != DecodeMode::Software &&
+                         host.queue().device().device().kind == DeviceKind::Cuda;
+  if (!wants_gpu || !open_hardware()) {
     open_software();
   }
 }
 
-bool Decoder::open_hardware(Queue& queue) {
-  const AVCodec* const codec = find_nvdec_decoder(demuxer_.track().codecpar->codec_id);
+bool Decoder::open_hardware() {
+  const AVCodec* const codec = find_nvdec_decoder(config_.codec);
   if (codec == nullptr) {
     refusal_ = "FFmpeg has no NVDEC decoder for this codec";
     return false;
   }
-  gpu_ = make_on<FfmpegGpu>(queue);
+  gpu_ = make_on<FfmpegGpu>(host_.queue());
   if (gpu_->context() == nullptr) {
     refusal_ = "FFmpeg cannot use the GPU";
     return false;
@@ -71,15 +74,14 @@ bool Decoder::open_hardware(Queue& queue) {
 }
 
 void Decoder::open_software() {
-  if (mode_ == DecodeMode::Hardware) {
-    throw no_hardware_decoder(demuxer_.source(), refusal_);
+  if (config_.mode == DecodeMode::Hardware) {
+    throw no_hardware_decoder(config_.source, refusal_);
   }
-  const AVCodecID id = demuxer_.track().codecpar->codec_id;
-  const AVCodec* const codec = avcodec_find_decoder(id);
+  const AVCodec* const codec = avcodec_find_decoder(config_.codec);
   if (codec == nullptr) {
     throw Error("codec.unsupported",
-                fmt::format("FFmpeg has no decoder for the codec of '{}' ({})", demuxer_.source(),
-                            avcodec_get_name(id)),
+                fmt::format("FFmpeg has no decoder for the codec of '{}' ({})", config_.source,
+                            avcodec_get_name(config_.codec)),
                 "convert it to H.264");
   }
   open(*codec, nullptr);
@@ -87,10 +89,14 @@ void Decoder::open_software() {
 
 void Decoder::open(const AVCodec& codec, AVBufferRef* gpu) {
   codec_ = av::own(avcodec_alloc_context3(&codec));
-  int status = avcodec_parameters_to_context(codec_.get(), demuxer_.track().codecpar);
-  codec_->pkt_timebase = demuxer_.track().time_base;
+  int status = 0;
+  if (config_.track != nullptr) {
+    status = avcodec_parameters_to_context(codec_.get(), config_.track->codecpar);
+    codec_->pkt_timebase = config_.track->time_base;
+  }
   // Half of the cores, because the network wants the rest and much more.
-  codec_->thread_count = std::clamp(available_cores() / 2, 1, kMostSoftwareThreads);
+  codec_->thread_count =
+      config_.may_lag ? std::clamp(available_cores() / 2, 1, kMostSoftwareThreads) : 1;
   if (gpu != nullptr) {
     codec_->thread_count = 1;
     codec_->hw_device_ctx = av::own(av_buffer_ref(gpu)).release();
@@ -103,7 +109,7 @@ void Decoder::open(const AVCodec& codec, AVBufferRef* gpu) {
   }
   if (status < 0) {
     throw Error("codec.unsupported",
-                fmt::format("the {} decoder refuses '{}' ({})", codec.name, demuxer_.source(),
+                fmt::format("the {} decoder refuses '{}' ({})", codec.name, config_.source,
                             av::describe(status)),
                 "convert it to H.264");
   }
@@ -121,7 +127,7 @@ AVPixelFormat Decoder::choose_format(AVCodecContext* codec, const AVPixelFormat*
   decoder.refusal_ = fmt::format("NVDEC does not take {} {} at {}x{}", codec->codec->name,
                                  layout != nullptr ? layout : "video", codec->width, codec->height);
   // In mid-stream this decoder still holds earlier frames, so it carries on in software itself.
-  if (decoder.has_decoded_ && decoder.mode_ == DecodeMode::Auto) {
+  if (decoder.on_gpu_.has_value() && decoder.config_.mode == DecodeMode::Auto) {
     return codec->sw_pix_fmt;
   }
   decoder.must_give_up_hardware_ = true;
@@ -134,30 +140,9 @@ void Decoder::give_up_hardware() {
   damaged_packets_ = avcodec_send_packet(codec_.get(), packet_.get()) < 0 ? 1 : 0;
 }
 
-bool Decoder::read(AVFrame& frame) {
-  while (true) {
-    const int status = avcodec_receive_frame(codec_.get(), &frame);
-    if (must_give_up_hardware_) {
-      give_up_hardware();
-    } else if (status >= 0) {
-      has_decoded_ = true;
-      return true;
-    } else if (status == AVERROR_EOF || (draining_ && status == AVERROR(EAGAIN))) {
-      return false;
-    } else if (status == AVERROR(EAGAIN)) {
-      feed();
-    } else {
-      ++damaged_packets_;
-    }
-  }
-}
-
-void Decoder::feed() {
-  if (!demuxer_.read(*packet_)) {
-    draining_ = true;
-    avcodec_send_packet(codec_.get(), nullptr);
-    return;
-  }
+void Decoder::send(AVPacket& packet) {
+  av_packet_unref(packet_.get());
+  av_packet_move_ref(packet_.get(), &packet);
   // An empty packet repeats a frame in some containers, but would end the stream here.
   if (packet_->size == 0) {
     return;
@@ -168,9 +153,33 @@ void Decoder::feed() {
   }
 }
 
-std::string Decoder::detail() const {
-  const std::string name = avcodec_get_name(codec_->codec_id);
-  return refusal_.empty() ? name : name + "; " + refusal_;
+void Decoder::send_end() {
+  av_packet_unref(packet_.get());
+  avcodec_send_packet(codec_.get(), nullptr);
+}
+
+bool Decoder::receive(AVFrame& frame) {
+  while (true) {
+    const int status = avcodec_receive_frame(codec_.get(), &frame);
+    if (must_give_up_hardware_) {
+      give_up_hardware();
+    } else if (status >= 0) {
+      announce(frame.format == AV_PIX_FMT_CUDA);
+      return true;
+    } else if (status == AVERROR_EOF || status == AVERROR(EAGAIN)) {
+      return false;
+    } else {
+      ++damaged_packets_;
+    }
+  }
+}
+
+void Decoder::announce(bool on_gpu) {
+  if (std::exchange(on_gpu_, on_gpu) != on_gpu) {
+    const std::string name = avcodec_get_name(codec_->codec_id);
+    host_.chose_decoder(on_gpu ? "nvdec" : "software",
+                        refusal_.empty() ? name : name + "; " + refusal_);
+  }
 }
 
 }  // namespace zerohop

@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
-#include "media/demuxer.hpp"
+#include "media/ffmpeg.hpp"
 #include "media/ffmpeg_gpu.hpp"
 #include "media/frame_reader.hpp"
 
@@ -13,39 +14,51 @@ namespace zerohop {
 /// Null if FFmpeg cannot drive NVDEC for this codec.
 const AVCodec* find_nvdec_decoder(AVCodecID id);
 
-/// Turns a demuxer's packets into frames, on NVDEC or in software.
+/// Turns packets into frames, on NVDEC or in software, and tells its host which.
 class Decoder {
  public:
-  Decoder(Demuxer& demuxer, Queue& queue, DecodeMode mode);
+  struct Config {
+    std::string source;
+    AVCodecID codec = AV_CODEC_ID_NONE;
+    /// What a container says of the packets. Null for those that describe themselves.
+    const AVStream* track = nullptr;
+    DecodeMode mode = DecodeMode::Auto;
+    /// Software uses several threads, each of which holds a frame back.
+    bool may_lag = false;
+  };
+
+  Decoder(ReaderHost& host, Config config);
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
-  /// False at the end. Packets that do not decode are passed over and counted.
-  bool read(AVFrame& frame);
+  /// After each of these, call `receive` until it returns false. `send` empties `packet`.
+  void send(AVPacket& packet);
+  void send_end();
+  bool receive(AVFrame& frame);
 
+  /// Packets that do not decode are passed over and counted.
   std::int64_t damaged_packets() const { return damaged_packets_; }
-  /// The codec's name, and why NVDEC was passed over if it was.
-  std::string detail() const;
 
  private:
   static AVPixelFormat choose_format(AVCodecContext* codec, const AVPixelFormat* offered);
 
-  bool open_hardware(Queue& queue);
+  bool open_hardware();
   void open_software();
   void open(const AVCodec& codec, AVBufferRef* gpu);
   void give_up_hardware();
-  void feed();
+  void announce(bool on_gpu);
 
-  Demuxer& demuxer_;
-  DecodeMode mode_;
+  ReaderHost& host_;
+  Config config_;
   std::unique_ptr<FfmpegGpu> gpu_;
   av::Owned<AVCodecContext> codec_;
+  /// The latest, which software gets again if NVDEC turns it down.
   av::Owned<AVPacket> packet_;
   /// Why NVDEC is not used.
   std::string refusal_;
   bool must_give_up_hardware_ = false;
-  bool has_decoded_ = false;
-  bool draining_ = false;
+  /// Where the latest frame was decoded.
+  std::optional<bool> on_gpu_;
   std::int64_t damaged_packets_ = 0;
 };
 

@@ -46,6 +46,8 @@ class Options {
   Options& operator=(const Options&) = delete;
 
   void set(const char* key, const char* value) { av_dict_set(&entries_, key, value, 0); }
+  /// Adds each `key=value` of a list with commas.
+  void parse(const char* list) { av_dict_parse_string(&entries_, list, "=", ",", 0); }
   AVDictionary** get() { return &entries_; }
 
  private:

@@ -1,7 +1,5 @@
 #include "media/frame_reader.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "core/files.hpp"
@@ -32,13 +30,16 @@ std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, Read
   return open_video(path, host, options.decode);
 }
 
-void require_sane_size(Size size, const std::string& source) {
-  constexpr int kLongestSide = 16384;
-  if (std::max(size.width, size.height) > kLongestSide) {
-    throw Error("codec.too_large",
-                fmt::format("'{}' is {}x{} pixels", source, size.width, size.height),
-                fmt::format("scale it down to at most {} a side", kLongestSide));
+void require_sane_size(Size size, const std::string& source, Size max_size) {
+  if (size.width <= max_size.width && size.height <= max_size.height) {
+    return;
   }
+  const std::string seen = fmt::format("{}x{}", size.width, size.height);
+  const std::string limit = fmt::format("at most {}x{}", max_size.width, max_size.height);
+  const char* const alternative = max_size == kLargestFrame ? "" : ", or raise max_size";
+  throw Error("codec.too_large", fmt::format("'{}' is {} pixels", source, seen),
+              fmt::format("scale it down to {}{}", limit, alternative))
+      .with_values(seen, limit);
 }
 
 Error no_hardware_decoder(const std::string& source, const std::string& reason) {

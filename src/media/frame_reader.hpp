@@ -12,6 +12,8 @@
 
 namespace zerohop {
 
+inline constexpr Size kLargestFrame{16384, 16384};
+
 struct Frame {
   /// Upright, on the device, and complete: no work on it is pending.
   Image image;
@@ -35,6 +37,21 @@ class ReaderHost {
   ~ReaderHost() = default;
 };
 
+/// Calls `work`. If that fails through a fault of the input, it defers the error and returns false.
+template <class Work>
+bool survives_bad_input(ReaderHost& host, const Work& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (!error.code().starts_with("io.") && !error.code().starts_with("codec.")) {
+      throw;
+    }
+    host.defer_error(error);
+    return false;
+  }
+}
+
 struct ReaderOptions {
   DecodeMode decode = DecodeMode::Auto;
   /// The most images that a reader may decode at once, and so hold.
@@ -56,7 +73,7 @@ std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, Read
                                          const ReaderOptions& options);
 
 /// Throws for a frame too large to take.
-void require_sane_size(Size size, const std::string& source);
+void require_sane_size(Size size, const std::string& source, Size max_size = kLargestFrame);
 
 /// The error for DecodeMode::Hardware. `reason` says why the GPU cannot decode `source`.
 Error no_hardware_decoder(const std::string& source, const std::string& reason);

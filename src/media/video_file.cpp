@@ -4,10 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "core/files.hpp"
-#include "media/h264_encoder.hpp"
+#include "media/video_encoder.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -19,7 +17,7 @@ struct VideoFile::Parts {
   std::filesystem::path path;
   Stream stream;
   std::unique_ptr<Queue> queue;
-  H264Encoder encoder;
+  VideoEncoder encoder;
   av::Owned<AVPacket> packet = av::own(av_packet_alloc());
   av::Owned<AVFormatContext> container;
   std::int64_t last_ticks = -1;
@@ -28,7 +26,7 @@ struct VideoFile::Parts {
       : path(std::move(file)),
         stream(source),
         queue(device.make_queue(Priority::High)),
-        encoder(*queue, source, size) {}
+        encoder(*queue, source, size, {Codec::H264}, VideoEncoder::Use::File) {}
 
   void check(int status) const {
     if (status < 0) {
@@ -75,13 +73,11 @@ VideoFile::VideoFile(const std::filesystem::path& path, const Stream& stream, Si
 VideoFile::~VideoFile() = default;
 
 std::string VideoFile::encoder() const {
-  return parts_->encoder.codec().codec->name;
+  return parts_->encoder.name();
 }
 
 std::string VideoFile::detail() const {
-  const AVCodecContext& codec = parts_->encoder.codec();
-  const std::string& refusal = parts_->encoder.refusal();
-  return fmt::format("{}x{}{}{}", codec.width, codec.height, refusal.empty() ? "" : "; ", refusal);
+  return parts_->encoder.detail();
 }
 
 void VideoFile::write(const ImageView& image, double time) {

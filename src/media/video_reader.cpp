@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "media/decoder.hpp"
+#include "media/demuxer.hpp"
 #include "media/frame_import.hpp"
 #include "media/timeline.hpp"
 
@@ -14,21 +15,25 @@ class VideoReader final : public FrameReader {
   VideoReader(const std::filesystem::path& path, ReaderHost& host, DecodeMode mode)
       : host_(host),
         demuxer_(path),
-        decoder_(demuxer_, host.queue(), mode),
+        decoder_(host, {.source = demuxer_.source(),
+                        .codec = demuxer_.track().codecpar->codec_id,
+                        .track = &demuxer_.track(),
+                        .mode = mode,
+                        .may_lag = true}),
         importer_(host),
         timeline_(demuxer_.describe()),
+        packet_(av::own(av_packet_alloc())),
         frame_(av::own(av_frame_alloc())) {}
 
   Stream describe() const override { return demuxer_.describe(); }
 
   std::optional<Frame> read() override {
-    if (!decoder_.read(*frame_)) {
+    if (!decode_next()) {
       report_losses();
       return std::nullopt;
     }
     ++frames_;
     require_sane_size({frame_->width, frame_->height}, demuxer_.source());
-    announce_decoder(frame_->format == AV_PIX_FMT_CUDA);
 
     std::optional<std::int64_t> ticks;
     if (frame_->best_effort_timestamp != AV_NOPTS_VALUE) {
@@ -41,11 +46,15 @@ class VideoReader final : public FrameReader {
   }
 
  private:
-  void announce_decoder(bool on_gpu) {
-    if (on_gpu_ != on_gpu) {
-      on_gpu_ = on_gpu;
-      host_.chose_decoder(on_gpu ? "nvdec" : "software", decoder_.detail());
+  bool decode_next() {
+    while (!decoder_.receive(*frame_)) {
+      if (has_read_all_) {
+        return false;
+      }
+      has_read_all_ = !demuxer_.read(*packet_);
+      has_read_all_ ? decoder_.send_end() : decoder_.send(*packet_);
     }
+    return true;
   }
 
   void report_losses() const {
@@ -66,9 +75,10 @@ class VideoReader final : public FrameReader {
   Decoder decoder_;
   FrameImporter importer_;
   Timeline timeline_;
+  av::Owned<AVPacket> packet_;
   av::Owned<AVFrame> frame_;
   std::int64_t frames_ = 0;
-  std::optional<bool> on_gpu_;
+  bool has_read_all_ = false;
 };
 
 }  // namespace

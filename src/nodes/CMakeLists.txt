@@ -3,10 +3,13 @@ zerohop_part(nodes
     arg_max.cpp
     cast.cpp
     color_convert.cpp
+    decode.cpp
+    decoded_stream.cpp
     decoding_thread.cpp
     detect.cpp
     detection_input.cpp
     draw.cpp
+    encode.cpp
     model.cpp
     normalize.cpp
     quantize.cpp

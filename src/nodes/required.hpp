@@ -23,6 +23,13 @@ inline const ImageView& required_image(const Sample& sample) {
   return sample.image().view();
 }
 
+inline const Packet& required_packet(const Sample& sample) {
+  if (!sample.packet() || !sample.packet().data.host_readable()) {
+    throw broken_promise(sample, "packet in host memory");
+  }
+  return sample.packet();
+}
+
 inline ObjectList required_objects(const Sample& sample) {
   if (!SampleInternals::objects(sample)) {
     throw broken_promise(sample, "list of objects");

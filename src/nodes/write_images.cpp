@@ -7,12 +7,9 @@
 
 #include "core/cpu_device.hpp"
 #include "core/files.hpp"
-#include "core/image_layout.hpp"
-#include "core/implementations.hpp"
 #include "core/options.hpp"
 #include "core/worker_pool.hpp"
-#include "kernels/convert/converter.hpp"
-#include "media/jpeg_encoder.hpp"
+#include "media/jpeg_compressor.hpp"
 #include "nodes/required.hpp"
 #include "nodes/stream_paths.hpp"
 #include "runtime/node_types.hpp"
@@ -49,53 +46,20 @@ void name_file(std::string& path, const std::filesystem::path& folder, const Sam
 }
 
 /// What one thread needs to turn samples into files.
-class Encoder {
- public:
-  Encoder(DeviceContext& device, int quality)
-      : queue_(device.make_queue(Priority::High)),
-        converter_(make_on<Converter>(*queue_)),
-        jpeg_(make_on<JpegEncoder>(*queue_, {quality})) {
-    path_.reserve(PATH_MAX);
-  }
+struct Writer {
+  JpegCompressor compressor;
+  std::string path;
 
-  const char* name() const { return jpeg_->name(); }
-
-  void reserve(const Sample& sample) {
-    const ImageView& image = required_image(sample);
-    jpeg_->reserve(image.size);
-    // A crop that moves is aligned on some frames only.
-    const bool may_convert = needs_converting(image) || image.size != sample.size();
-    if (may_convert && yuv420_bytes(image.size) > converted_.size()) {
-      converted_ = queue_->device().allocate(yuv420_bytes(image.size), Purpose::Device);
-    }
+  Writer(DeviceContext& device, int quality) : compressor(device, quality) {
+    path.reserve(PATH_MAX);
   }
 
   void write(const Sample& sample, const std::filesystem::path& folder, const PathGuard& guard) {
-    ImageView image = required_image(sample);
-    // A no-op unless the stream changed its layout and kept its size.
-    reserve(sample);
-    if (needs_converting(image)) {
-      const ConvertJob job =
-          ConvertJob::of(image, yuv420_image(converted_, image.size, kJpegColor).view());
-      converter_->enqueue({&job, 1});
-      image = job.target;
-    }
-    const std::string_view file = jpeg_->encode(image);
-    name_file(path_, folder, sample, guard);
-    guard.refuse_input(path_.c_str());
-    OutputFile(path_.c_str()).write(file);
+    const std::string_view file = compressor.compress(required_image(sample));
+    name_file(path, folder, sample, guard);
+    guard.refuse_input(path.c_str());
+    OutputFile(path.c_str()).write(file);
   }
-
- private:
-  static bool needs_converting(const ImageView& image) {
-    return image.color != kJpegColor || !JpegEncoder::takes_layout(image);
-  }
-
-  std::unique_ptr<Queue> queue_;
-  std::unique_ptr<Converter> converter_;
-  std::unique_ptr<JpegEncoder> jpeg_;
-  Buffer converted_;
-  std::string path_;
 };
 
 class WriteImagesNode final : public Node {
@@ -122,11 +86,11 @@ class WriteImagesNode final : public Node {
     const int wanted = device.device().kind == DeviceKind::Cuda ? kGpuThreads : available_cores();
     const int threads = std::min(wanted, stage.batch_size());
     for (int index = 0; index < threads; ++index) {
-      encoders_.emplace_back(device, quality_);
+      writers_.emplace_back(device, quality_);
     }
     workers_ = std::make_unique<WorkerPool>(threads);
     stage.journal().choose(
-        {"JPEG encoder", encoders_.front().name(), fmt::format("quality {}", quality_)});
+        {"JPEG encoder", writers_.front().compressor.name(), fmt::format("quality {}", quality_)});
   }
 
   void stream_started(const Sample& first, NodeContext& context) override {
@@ -136,8 +100,10 @@ class WriteImagesNode final : public Node {
   }
 
   void stream_changed(const Sample& first, NodeContext& /*context*/) override {
-    for (Encoder& encoder : encoders_) {
-      encoder.reserve(first);
+    const ImageView& image = required_image(first);
+    for (Writer& writer : writers_) {
+      // A crop that moves is aligned on some frames only.
+      writer.compressor.reserve(image, /*layout_may_change=*/image.size != first.size());
     }
   }
 
@@ -147,7 +113,7 @@ class WriteImagesNode final : public Node {
     queue.synchronize();
     workers_->for_each(static_cast<int>(batch.size()), [&](int index, int worker) {
       queue.device().bind_thread();
-      encoders_[worker].write(batch[index], folders_[batch[index].stream()], stage.paths());
+      writers_[worker].write(batch[index], folders_[batch[index].stream()], stage.paths());
     });
     for (Sample& sample : batch) {
       context.emit(std::move(sample));
@@ -158,7 +124,7 @@ class WriteImagesNode final : public Node {
   std::filesystem::path folder_;
   int quality_;
   StreamPaths folders_;
-  std::vector<Encoder> encoders_;
+  std::vector<Writer> writers_;
   std::unique_ptr<WorkerPool> workers_;
 };
 

@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/cpu_device.hpp"
-#include "core/worker_pool.hpp"
 #include "media/video_file.hpp"
 #include "nodes/required.hpp"
 #include "nodes/stream_paths.hpp"
+#include "nodes/stream_workers.hpp"
 #include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
@@ -32,9 +31,7 @@ class WriteVideoNode final : public Node {
 
   void open(NodeContext& context) override {
     paths_.update(StageContext::of(context));
-    const int streams = static_cast<int>(context.streams().size());
-    workers_ = std::make_unique<WorkerPool>(std::min(streams, available_cores()));
-    streams_in_batch_.reserve(context.batch_size());
+    workers_ = std::make_unique<StreamWorkers>(StageContext::of(context));
   }
 
   void stream_started(const Sample& first, NodeContext& context) override {
@@ -50,18 +47,9 @@ class WriteVideoNode final : public Node {
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
-    streams_in_batch_.clear();
-    for (const Sample& sample : batch) {
-      if (std::ranges::count(streams_in_batch_, sample.stream()) == 0) {
-        streams_in_batch_.push_back(sample.stream());
-      }
-    }
-    Queue& queue = StageContext::of(context).queue();
-    queue.synchronize();
-    workers_->for_each(static_cast<int>(streams_in_batch_.size()), [&](int index, int /*worker*/) {
-      queue.device().bind_thread();
+    workers_->for_each_stream(batch, [&](int stream) {
       for (const Sample& sample : batch) {
-        if (sample.stream() == streams_in_batch_[index]) {
+        if (sample.stream() == stream) {
           files_[sample.stream()]->write(required_image(sample), sample.time());
         }
       }
@@ -85,8 +73,7 @@ class WriteVideoNode final : public Node {
   std::filesystem::path path_;
   StreamPaths paths_;
   std::vector<std::unique_ptr<VideoFile>> files_;
-  std::vector<int> streams_in_batch_;
-  std::unique_ptr<WorkerPool> workers_;
+  std::unique_ptr<StreamWorkers> workers_;
 };
 
 }  // namespace

@@ -55,3 +55,15 @@ def test_custom_cuda_node(tmp_path):
     scenes.write_video(tmp_path / "in.mp4", pictures)
     counts = [int(line) for line in output_of("custom_cuda_node", tmp_path / "in.mp4").split()]
     assert counts == pytest.approx([200 * 16 * frame for frame in range(12)], abs=100)
+
+
+def test_transcode(clip, tmp_path):
+    stream = tmp_path / "out.h264"
+    output_of("transcode", clip, stream)
+
+    pixels = scenes.ffmpeg("-i", stream, "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
+    pictures = np.frombuffer(pixels, np.uint8).reshape(-1, scenes.HEIGHT, scenes.WIDTH, 3)
+    assert len(pictures) == scenes.FRAMES
+    for frame, picture in enumerate(pictures):
+        for x, y in scenes.centres(frame):
+            assert np.abs(picture[y, x].astype(int) - scenes.squares(frame)[y, x]).max() <= 12

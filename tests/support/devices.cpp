@@ -33,6 +33,10 @@ void DeviceTest::SetUp() {
   queue_ = device_->make_queue(Priority::Normal);
 }
 
+std::shared_ptr<DeviceContext> DeviceTest::fresh_device() {
+  return open_named(GetParam());
+}
+
 Buffer DeviceTest::to_device(const Buffer& host, Purpose purpose) const {
   Buffer buffer = device_->allocate(host.size(), purpose);
   queue_->copy(host, buffer);

@@ -20,6 +20,8 @@ class DeviceTest : public ::testing::TestWithParam<std::string> {
 
   DeviceContext& device() const { return *device_; }
   const std::shared_ptr<DeviceContext>& shared_device() const { return device_; }
+  /// For each of a test's several runs: one that has ended leaves its device's waits cancelled.
+  static std::shared_ptr<DeviceContext> fresh_device();
   Queue& queue() const { return *queue_; }
 
   /// Both wait until the copy, and all that was enqueued before it, is done.
