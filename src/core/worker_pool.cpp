@@ -1,16 +1,32 @@
 #include "core/worker_pool.hpp"
 
+#include <system_error>
 #include <utility>
+
+#include <fmt/format.h>
+
+#include "zerohop/error.hpp"
 
 namespace zerohop {
 
 WorkerPool::WorkerPool(int workers) {
-  for (int worker = 1; worker < workers; ++worker) {
-    threads_.emplace_back([this, worker] { serve(worker); });
+  try {
+    for (int worker = 1; worker < workers; ++worker) {
+      threads_.emplace_back([this, worker] { serve(worker); });
+    }
+  } catch (const std::system_error& failure) {
+    // No destructor will, and those that did start are about to be joined.
+    dismiss();
+    throw Error("resource.threads", fmt::format("cannot start a thread ({})", failure.what()),
+                "raise the limit on threads, or use fewer streams");
   }
 }
 
 WorkerPool::~WorkerPool() {
+  dismiss();
+}
+
+void WorkerPool::dismiss() {
   {
     const std::scoped_lock lock(mutex_);
     closing_ = true;

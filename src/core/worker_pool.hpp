@@ -31,6 +31,7 @@ class WorkerPool {
   using Body = std::function<void(int, int)>;
 
   void run(int count, const Body& body);
+  void dismiss();
   void serve(int worker);
   void take_items(int worker, std::unique_lock<std::mutex>& lock);
 

@@ -64,6 +64,20 @@ def test_unusable_inputs_each_have_their_code(cpu, square_finder, tmp_path):
     assert kept.read_text() == "earlier results"
 
 
+def test_a_file_that_cannot_be_read_is_not_called_missing(cpu, clip, tmp_path):
+    # Permissions would not stop root.
+    (tmp_path / "loop.onnx").symlink_to("loop.onnx")
+    result = cpu.attempt(clip, "--model", tmp_path / "loop.onnx")
+    assert_error(result, 1, "io.unreadable", "loop.onnx")
+
+
+def test_a_codec_that_ffmpeg_lacks_is_refused(cpu, clip, square_finder, tmp_path):
+    video = tmp_path / "unknown.mkv"
+    scenes.ffmpeg("-i", clip, "-c", "copy", video)
+    video.write_bytes(video.read_bytes().replace(b"V_MPEG4/ISO/AVC", b"V_NOBODY/HAS/IT"))
+    assert_error(cpu.attempt(video, *square_finder), 1, "codec.unsupported", "unknown.mkv")
+
+
 def test_sound_alone_is_no_video(cpu, square_finder, tmp_path):
     if not scenes.ffmpeg_has("demuxers", "wav"):
         pytest.skip("this FFmpeg reads no sound")

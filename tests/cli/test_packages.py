@@ -235,34 +235,34 @@ def test_files_may_lie_in_a_folder_among_others(network, tmp_path):
 @pytest.mark.parametrize(
     ("manifest", "code", "words"),
     [
-        (edited({"version": 2, "new": 1}), "version", ["version 2", "version 1"]),
-        (edited({"version": "1"}), "manifest", ["'version'"]),
-        (VERSION_1.replace("version", "verison"), "manifest", ["nearest is 'version'"]),
-        (edited({"input.maen": 1}), "manifest", ["'input.maen'", "nearest is 'mean'"]),
-        (edited({"input.channels": "BGR"}), "manifest", ["nearest is 'bgr'"]),
-        (edited({"task": "pose"}), "manifest", ["pose", "detect"]),
-        (edited({"input.std": [1, 0, 1]}), "manifest", ["input.std[1]"]),
-        (edited({"input.mean": [1]}), "manifest", ["three"]),
-        (edited({"input.width": 160.5}), "manifest", ["whole number"]),
-        (edited({"input.width": 100}), "manifest", ["multiple of 32"]),
-        (edited({"labels": [None, None]}), "manifest", ["labels"]),
-        (edited({"head": {}}), "manifest", ["lacks 'head.boxes'"]),
-        (VERSION_1.replace('"nms"', '"nms": false, "nms"'), "manifest", ["twice"]),
-        (VERSION_1[:-5], "manifest", ["not JSON", "line"]),
-        ("[" * 1000, "manifest", ["too many"]),
-        ("[]", "manifest", ["object"]),
-        (edited({"input.width": 320}), "mismatch", ["320x160", "[1, 3, 160, 160]"]),
-        (edited({"labels": ["a", "b", "c"]}), "mismatch", ["3 labels", "2 classes"]),
-        (edited({"head.scores.rule": "softmax"}), "mismatch", ["2 labels", "1 classes"]),
-        (edited({"head.boxes.output": "boxes"}), "mismatch", ["'boxes'", "output0"]),
-        (edited({"head.boxes.first_column": 3}), "mismatch", ["3 to 6", "6 columns"]),
-        (edited({"head.scores.first_column": 2}), "mismatch", ["column 2", "0 to 3"]),
-        (edited({"head.boxes.candidate_axis": 1}), "mismatch", ["6 boxes", "525 rows"]),
+        (edited({"version": 2, "new": 1}), "model.version", ["version 2", "version 1"]),
+        (edited({"version": "1"}), "model.manifest", ["'version'"]),
+        (VERSION_1.replace("version", "verison"), "model.manifest", ["nearest is 'version'"]),
+        (edited({"input.maen": 1}), "model.manifest", ["'input.maen'", "nearest is 'mean'"]),
+        (edited({"input.channels": "BGR"}), "model.manifest", ["nearest is 'bgr'"]),
+        (edited({"task": "pose"}), "model.manifest", ["pose", "detect"]),
+        (edited({"input.std": [1, 0, 1]}), "model.manifest", ["input.std[1]"]),
+        (edited({"input.mean": [1]}), "model.manifest", ["three"]),
+        (edited({"input.width": 160.5}), "model.manifest", ["whole number"]),
+        (edited({"input.width": 100}), "model.manifest", ["multiple of 32"]),
+        (edited({"labels": [None, None]}), "model.manifest", ["labels"]),
+        (edited({"head": {}}), "model.manifest", ["lacks 'head.boxes'"]),
+        (VERSION_1.replace('"nms"', '"nms": false, "nms"'), "model.manifest", ["twice"]),
+        (VERSION_1[:-5], "model.manifest", ["not JSON", "line"]),
+        ("[" * 1000, "model.manifest", ["too many"]),
+        ("[]", "model.manifest", ["object"]),
+        (edited({"input.width": 320}), "model.mismatch", ["320x160", "[1, 3, 160, 160]"]),
+        (edited({"labels": ["a", "b", "c"]}), "model.mismatch", ["3 labels", "2 classes"]),
+        (edited({"head.scores.rule": "softmax"}), "model.mismatch", ["2 labels", "1 classes"]),
+        (edited({"head.boxes.output": "boxes"}), "model.mismatch", ["'boxes'", "output0"]),
+        (edited({"head.boxes.first_column": 3}), "model.mismatch", ["3 to 6", "6 columns"]),
+        (edited({"head.scores.first_column": 2}), "model.mismatch", ["column 2", "0 to 3"]),
+        (edited({"head.boxes.candidate_axis": 1}), "model.mismatch", ["6 boxes", "525 rows"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
 def test_a_bad_manifest_is_refused(by_hand, manifest, code, words):
-    assert_error(program.call("inspect", by_hand(manifest)), 1, f"model.{code}", *words)
+    assert_error(program.call("inspect", by_hand(manifest)), 1, code, *words)
 
 
 def test_extents_left_open_are_checked_when_the_network_opens(cpu, network, by_hand, still):
@@ -278,22 +278,22 @@ def test_extents_left_open_are_checked_when_the_network_opens(cpu, network, by_h
 @pytest.mark.parametrize(
     ("extra", "code", "word"),
     [
-        (entry("../outside"), "bad_entry", "leads out"),
-        (entry("a/../../outside"), "bad_entry", "leads out"),
-        (entry("/outside"), "bad_entry", "leads out"),
-        (entry("soft", type=tarfile.SYMTYPE, linkname="network.onnx"), "bad_entry", "link"),
-        (entry("hard", type=tarfile.LNKTYPE, linkname="network.onnx"), "bad_entry", "link"),
-        (entry("pipe", type=tarfile.FIFOTYPE), "bad_entry", "neither"),
-        (entry("./manifest.json"), "bad_entry", "twice"),
-        (entry("other/network.onnx"), "bad_entry", "twice"),
-        (entry("notes") * 2, "bad_entry", "twice"),
-        (entry("notes", size=2**26 + 1), "too_large", str(2**26)),
-        (b"".join(entry(str(number)) for number in range(255)), "too_large", "256"),
+        (entry("../outside"), "model.bad_entry", "leads out"),
+        (entry("a/../../outside"), "model.bad_entry", "leads out"),
+        (entry("/outside"), "model.bad_entry", "leads out"),
+        (entry("soft", type=tarfile.SYMTYPE, linkname="network.onnx"), "model.bad_entry", "link"),
+        (entry("hard", type=tarfile.LNKTYPE, linkname="network.onnx"), "model.bad_entry", "link"),
+        (entry("pipe", type=tarfile.FIFOTYPE), "model.bad_entry", "neither"),
+        (entry("./manifest.json"), "model.bad_entry", "twice"),
+        (entry("other/network.onnx"), "model.bad_entry", "twice"),
+        (entry("notes") * 2, "model.bad_entry", "twice"),
+        (entry("notes", size=2**26 + 1), "model.too_large", str(2**26)),
+        (b"".join(entry(str(number)) for number in range(255)), "model.too_large", "256"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_entry_is_refused(by_hand, extra, code, word):
-    assert_error(program.call("inspect", by_hand(VERSION_1, extra)), 1, f"model.{code}", word)
+    assert_error(program.call("inspect", by_hand(VERSION_1, extra)), 1, code, word)
 
 
 @pytest.mark.parametrize(("name", "size"), [("network.onnx", 2**31), ("manifest.json", 2**22 + 1)])

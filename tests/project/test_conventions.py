@@ -54,12 +54,24 @@ def test_only_media_uses_the_codec_libraries():
         assert not any(re.match("libav|libsw|.*jpeg", name) for name in includes(path, "<>")), path
 
 
+def documented_codes():
+    return set(re.findall(rf"^\| `({CODE})`", (ROOT / "docs/errors.md").read_text(), re.M))
+
+
 def test_the_docs_list_exactly_the_error_codes_in_use():
     text = "".join(
         path.read_text() for path in sources("src") + sources("cli") + sources("include")
     )
-    documented = re.findall(rf"^\| `({CODE})`", (ROOT / "docs/errors.md").read_text(), re.M)
-    assert set(documented) == set(re.findall(rf'"({CODE})"', text))
+    assert documented_codes() == set(re.findall(rf'"({CODE})"', text))
+
+
+def test_each_documented_error_code_is_expected_by_a_test():
+    files = sources("tests") + list((ROOT / "tests").rglob("*.py"))
+    lines = [line for path in files for line in path.read_text().splitlines()]
+    # Neither a comment, nor an error that a test makes itself, provokes one.
+    text = "\n".join(line for line in lines if not line.lstrip().startswith(("//", "#")))
+    expected = re.findall(rf'(?<!\bError\(")(?<=["\[])({CODE})["\]]', text)
+    assert documented_codes() - set(expected) == set()
 
 
 def test_the_docs_list_every_public_node():
