@@ -23,21 +23,22 @@ namespace {
 namespace fs = std::filesystem;
 
 void execute(const std::string& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the commands are our own, and need a shell.
   if (std::system(command.c_str()) != 0) {
     throw std::runtime_error("this failed: " + command);
   }
 }
 
 const fs::path& streams_folder() {
-  static const ScratchFolder kScratch;
-  static const fs::path kFolder = []() -> fs::path {
+  static const ScratchFolder scratch;
+  static const fs::path folder = []() -> fs::path {
     if (const char* const given = std::getenv("ZEROHOP_TEST_STREAMS")) {
       return given;
     }
-    execute(fmt::format("'{}' '{}'", ZEROHOP_MAKE_STREAMS, kScratch.path().string()));
-    return kScratch.path();
+    execute(fmt::format("'{}' '{}'", ZEROHOP_MAKE_STREAMS, scratch.path().string()));
+    return scratch.path();
   }();
-  return kFolder;
+  return folder;
 }
 
 Buffer contents_of(const fs::path& path) {
