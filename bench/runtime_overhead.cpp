@@ -1,9 +1,10 @@
 // What the runtime itself costs for each sample at each node, as nodes and streams multiply.
 
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <memory>
-#include <utility>
+#include <string>
 #include <vector>
 
 #include <fmt/format.h>
@@ -55,28 +56,62 @@ double processor_seconds() {
   return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
-/// Processor time, over all threads, so that more cores do not flatter it.
-double microseconds_a_visit(int nodes, int streams, int batch) {
-  const std::int64_t samples = kVisits / nodes / (batch == 1 ? 4 : 1);
-  Graph graph;
-  graph.add(EmptySamples(streams, samples));
-  for (int node = 0; node < nodes; ++node) {
-    graph.add({}, [](Sample& /*sample*/) {});
+struct Case {
+  int nodes = 10;
+  int streams = 1;
+  /// The nodes form diamonds of two branches and a join, and not a chain.
+  bool has_joins = false;
+  bool is_traced = false;
+};
+
+Graph graph_for(const Case& shape, std::int64_t samples) {
+  const Graph nothing({}, [](Sample& /*sample*/) {});
+  Graph graph = EmptySamples(shape.streams, samples);
+  for (int node = 0; node < shape.nodes; node += shape.has_joins ? 3 : 1) {
+    if (!shape.has_joins) {
+      graph.add(nothing);
+      continue;
+    }
+    const std::string fork = graph.nodes().back().name;
+    const std::string left = fmt::format("left{}", node);
+    const std::string right = fmt::format("right{}", node);
+    const std::string join = fmt::format("join{}", node);
+    graph.add(left, nothing).insert(right, nothing).connect(fork, right);
+    graph.add(join, nodes::Join()).connect(left, join);
   }
+  return graph;
+}
+
+/// Processor time, over all threads, so that more cores do not flatter it. Start-up is included.
+double microseconds_a_visit(const Case& shape, int batch) {
+  const std::int64_t samples = kVisits / shape.nodes / (batch == 1 ? 4 : 1);
+  const Graph graph = graph_for(shape, samples);
+  const RunOptions options{
+      .device = Device::cpu(), .batch = batch, .trace = shape.is_traced ? "/dev/null" : ""};
   const double before = processor_seconds();
-  graph.build({.device = Device::cpu(), .batch = batch}).wait();
-  return 1e6 * (processor_seconds() - before) / static_cast<double>(samples * nodes);
+  graph.build(options).wait();
+  return 1e6 * (processor_seconds() - before) / static_cast<double>(samples * shape.nodes);
 }
 
 bool measure() {
+  constexpr std::array kCases{Case{},
+                              Case{.nodes = 100},
+                              Case{.nodes = 1000},
+                              Case{.streams = 100},
+                              Case{.streams = 1000},
+                              Case{.nodes = 9, .has_joins = true},
+                              Case{.nodes = 999, .has_joins = true},
+                              Case{.nodes = 9, .streams = 1000, .has_joins = true},
+                              Case{.is_traced = true}};
   bool within_target = true;
   fmt::print("Microseconds of processor time for each sample at each node\n");
-  fmt::print("{:>6} {:>8} {:>9} {:>9}\n", "nodes", "streams", "batch 1", "batch 16");
-  for (const auto& [nodes, streams] :
-       {std::pair{10, 1}, {100, 1}, {1000, 1}, {10, 100}, {10, 1000}}) {
-    const double single = microseconds_a_visit(nodes, streams, 1);
-    const double batched = microseconds_a_visit(nodes, streams, 16);
-    fmt::print("{:>6} {:>8} {:>9.2f} {:>9.2f}\n", nodes, streams, single, batched);
+  fmt::print("{:>6} {:>8} {:>7} {:>9} {:>9}\n", "nodes", "streams", "", "batch 1", "batch 16");
+  for (const Case& shape : kCases) {
+    const double single = microseconds_a_visit(shape, 1);
+    const double batched = microseconds_a_visit(shape, 16);
+    const char* const note = shape.has_joins ? "joins" : (shape.is_traced ? "traced" : "");
+    fmt::print("{:>6} {:>8} {:>7} {:>9.2f} {:>9.2f}\n", shape.nodes, shape.streams, note, single,
+               batched);
     within_target &= single < kMostMicroseconds && batched < kMostMicroseconds;
   }
   fmt::print("{} under {} us\n", within_target ? "pass" : "FAIL", kMostMicroseconds);

@@ -10,6 +10,7 @@ add_executable(zerohop_cli
   model_commands.cpp
   summary.cpp
   summary_json.cpp
+  tally.cpp
   terminal.cpp)
 set_target_properties(zerohop_cli PROPERTIES OUTPUT_NAME zerohop)
 # Nothing here is hot, and the header-only libraries compile much faster this way.

@@ -14,9 +14,11 @@
 namespace zerohop::cli {
 namespace {
 
+constexpr const char* kRunGroup = "OPTIONS THAT A PIPELINE FILE TAKES TOO";
 constexpr const char* kRunExamples = R"(Examples:
 zerohop run street.mp4 --model yolo11n.onnx --track -o out.mp4 -o out.jsonl
-zerohop run photos/ --model yolo11n.onnx --classes person,car -o found.csv)";
+zerohop run photos/ --model yolo11n.onnx --classes person,car -o found.csv
+zerohop run pipeline.json --device cpu)";
 
 /// Reads `N` or `WxH`.
 Size parse_size(const std::string& text) {
@@ -55,19 +57,41 @@ CLI::Option* add_choice(CLI::App& command, const std::string& flag, Value& targe
   return command.add_option_function<std::string>(flag, choose, help)->option_text(listed);
 }
 
-void add_shared_options(CLI::App& command, Job& job) {
-  command
-      .add_option_function<std::string>(
-          "--device", [&job](const std::string& text) { job.options.device = Device::parse(text); },
-          "Where to compute; auto takes a GPU if there is one")
+void add_shared_options(CLI::App& command, Job& job, OptionArguments& options) {
+  const auto in_group = [](CLI::Option* option) { return option->group(kRunGroup); };
+  in_group(command.add_option_function<std::string>(
+               "--device", [&](const std::string& text) { options.device = Device::parse(text); },
+               "Where to compute; auto takes a GPU if there is one"))
       ->option_text("auto|cpu|cuda[:N]");
-  add_choice<MemoryMode>(command, "--memory", job.options.memory,
-                         {{"auto", MemoryMode::Auto},
-                          {"discrete", MemoryMode::Discrete},
-                          {"mapped", MemoryMode::Mapped}},
-                         "How the host and the GPU share data; auto maps it on Jetson");
-  command.add_option("--report", job.report, "Write the closing report as JSON")
+  in_group(add_choice<std::optional<MemoryMode>>(
+      command, "--memory", options.memory,
+      {{"auto", MemoryMode::Auto},
+       {"discrete", MemoryMode::Discrete},
+       {"mapped", MemoryMode::Mapped}},
+      "How the host and the GPU share data; auto maps it on Jetson"));
+  in_group(
+      command.add_option("--batch", options.batch, "The most frames in a batch, across all inputs"))
+      ->option_text("N");
+  in_group(command.add_option("--report", job.report, "Write the closing report as JSON"))
       ->option_text("FILE.json");
+  in_group(command.add_option("--trace", options.trace, "Write a timeline that Perfetto opens"))
+      ->option_text("FILE.json");
+  in_group(command.add_option("--save-pipeline", job.saved_pipeline,
+                              "Write the job as a file that zerohop run takes"))
+      ->option_text("FILE.json");
+}
+
+/// A pipeline file has its own nodes, so options that would add or change some must not be lost.
+void require_run_options_alone(const CLI::App& command, const RunArguments& arguments) {
+  if (arguments.inputs.size() > 1) {
+    throw usage_error("a pipeline file is given beside other inputs", "give it alone");
+  }
+  for (const CLI::Option* const option : command.get_options()) {
+    if (option->count() > 0 && option->nonpositional() && option->get_group() != kRunGroup) {
+      throw usage_error(fmt::format("{} cannot change a pipeline file", option->get_name()),
+                        "edit the file instead");
+    }
+  }
 }
 
 void add_size_option(CLI::App& command, ModelOptions& options) {
@@ -101,19 +125,20 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
   add_cache_option(command, options);
 }
 
-void add_run_command(CLI::App& app, Job& job) {
+/// The arguments of both `run` and `plan`.
+void add_job_arguments(CLI::App& command, Job& job) {
   struct State {
     RunArguments arguments;
+    OptionArguments options;
     /// Empty for passthrough.
     std::optional<Backend> backend = Backend::Auto;
   };
   const auto state = std::make_shared<State>();
   RunArguments& arguments = state->arguments;
 
-  CLI::App& command = *app.add_subcommand("run", "Detect and track objects in videos and images");
-  command.footer(kRunExamples);
   command
-      .add_option("INPUT", arguments.inputs, "Videos, images or folders of images: a stream each")
+      .add_option("INPUT", arguments.inputs,
+                  "Videos, images or folders of images: a stream each. Or one pipeline.json")
       ->required()
       ->option_text("...");
   command
@@ -141,20 +166,47 @@ void add_run_command(CLI::App& app, Job& job) {
                           {"hardware", DecodeMode::Hardware},
                           {"software", DecodeMode::Software}},
                          "Where to decode; auto takes the GPU for what it can decode");
-  command.add_option("--batch", job.options.batch, "The most frames in a batch, across all inputs")
-      ->option_text("N");
   command.add_option("--max-frames", arguments.max_frames, "Stop each input after so many frames")
       ->option_text("N");
   command
       .add_option("--max-fps", arguments.max_fps, "Skip frames to bring each input to this rate")
       ->option_text("N");
-  add_shared_options(command, job);
+  add_shared_options(command, job, state->options);
 
-  command.callback([state, &job] {
-    state->arguments.passthrough = !state->backend;
-    state->arguments.model_options.backend = state->backend.value_or(Backend::Auto);
-    add_run_nodes(job, state->arguments);
+  command.callback([state, &command, &job] {
+    RunArguments& given = state->arguments;
+    given.passthrough = !state->backend;
+    given.model_options.backend = state->backend.value_or(Backend::Auto);
+    if (std::ranges::any_of(given.inputs, is_pipeline)) {
+      require_run_options_alone(command, given);
+      load_pipeline(job, given.inputs.front());
+    } else {
+      add_run_nodes(job, given);
+    }
+    state->options.apply_to(job.graph);
   });
+}
+
+void add_run_command(CLI::App& app, Job& job) {
+  CLI::App& command = *app.add_subcommand("run", "Detect and track objects in videos and images");
+  command.footer(kRunExamples);
+  add_job_arguments(command, job);
+}
+
+void add_plan_command(CLI::App& app, Job& job) {
+  CLI::App& command = *app.add_subcommand("plan", "Show what run would do, and run nothing");
+  command.preparse_callback([&job](std::size_t /*left*/) { job.action = Job::Action::PrintPlan; });
+  add_job_arguments(command, job);
+  const auto add_form = [&](const char* flag, Job::Action action, const char* help) {
+    return command.add_flag_callback(
+                      flag, [action, &job] { job.action = action; }, help)
+        ->group(kRunGroup);
+  };
+  CLI::Option* const json = add_form("--json", Job::Action::PrintPlanAsJson, "Print it as JSON");
+  CLI::Option* const dot = add_form("--dot", Job::Action::PrintDot, "Print the graph for Graphviz");
+  add_form("--mermaid", Job::Action::PrintMermaid, "Print the graph for Mermaid")
+      ->excludes(json, dot);
+  dot->excludes(json);
 }
 
 void add_track_command(CLI::App& app, Job& job) {
@@ -176,8 +228,12 @@ void add_track_command(CLI::App& app, Job& job) {
       ->option_text("OUT.txt");
   command.add_option("--conf", input->confidence, "The score that starts a track")
       ->option_text("0.25");
-  add_shared_options(command, job);
-  command.callback([input, &job] { add_track_nodes(job, *input); });
+  const auto options = std::make_shared<OptionArguments>();
+  add_shared_options(command, job, *options);
+  command.callback([input, options, &job] {
+    add_track_nodes(job, *input);
+    options->apply_to(job.graph);
+  });
 }
 
 void add_inspect_command(CLI::App& app) {
@@ -225,6 +281,7 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
   app.require_subcommand(0, 1);
   Job job;
   add_run_command(app, job);
+  add_plan_command(app, job);
   add_track_command(app, job);
   add_inspect_command(app);
   add_pack_command(app);

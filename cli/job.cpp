@@ -52,6 +52,19 @@ nodes::Track tracker_for(float confidence) {
 
 }  // namespace
 
+void OptionArguments::apply_to(Graph& graph) const {
+  RunOptions options = graph.options();
+  options.device = device.value_or(options.device);
+  options.memory = memory.value_or(options.memory);
+  options.batch = batch ? batch : options.batch;
+  options.trace = trace.value_or(options.trace);
+  graph.set_options(options);
+}
+
+bool is_pipeline(const fs::path& input) {
+  return extension_of(input) == ".json";
+}
+
 void add_run_nodes(Job& job, const RunArguments& arguments) {
   if (std::ranges::count(job.outputs, "-") > 1) {
     throw usage_error("standard output is named twice", "give -o - once");
@@ -93,6 +106,19 @@ void add_track_nodes(Job& job, const nodes::DetectionInput& input) {
                         "end the output's name in .txt");
     }
     job.graph.add(nodes::WriteResults{output, nodes::ResultFormat::MotChallenge});
+  }
+}
+
+void load_pipeline(Job& job, const fs::path& path) {
+  job.pipeline = path;
+  job.graph = Graph::load(path);
+  for (const NodeInfo& node : job.graph.nodes()) {
+    if (node.type == nodes::Input::kType && job.action == Job::Action::Run) {
+      throw Error("misconfig.graph",
+                  fmt::format("'{}' waits for frames that a program pushes", node.name),
+                  "load this pipeline from your program, or give it a video_input node")
+          .with_node(node.name);
+    }
   }
 }
 

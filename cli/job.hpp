@@ -11,12 +11,26 @@ namespace zerohop::cli {
 
 /// What the commands have in common: a graph to run, and what to say about it.
 struct Job {
+  enum class Action { Run, PrintPlan, PrintPlanAsJson, PrintDot, PrintMermaid };
+
+  Action action = Action::Run;
   Graph graph;
-  RunOptions options;
   /// As the user wrote them.
   std::vector<std::string> outputs;
-  /// Empty when no report file is wanted.
+  /// Each is empty when there is none: the file that the graph came from, and two to write.
+  std::filesystem::path pipeline;
+  std::filesystem::path saved_pipeline;
   std::filesystem::path report;
+};
+
+/// The run's options that the command line gives. They override a pipeline file's.
+struct OptionArguments {
+  std::optional<Device> device;
+  std::optional<MemoryMode> memory;
+  std::optional<int> batch;
+  std::optional<std::filesystem::path> trace;
+
+  void apply_to(Graph& graph) const;
 };
 
 struct RunArguments {
@@ -30,9 +44,12 @@ struct RunArguments {
   bool track = false;
 };
 
+bool is_pipeline(const std::filesystem::path& input);
+
 /// Each adds its command's nodes to `job.graph`.
 void add_run_nodes(Job& job, const RunArguments& arguments);
 void add_track_nodes(Job& job, const nodes::DetectionInput& input);
+void load_pipeline(Job& job, const std::filesystem::path& path);
 
 /// An error that exits with status 2.
 Error usage_error(const std::string& cause, const std::string& remedy);

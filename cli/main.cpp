@@ -11,6 +11,7 @@
 #include "arguments.hpp"
 #include "interrupt.hpp"
 #include "summary.hpp"
+#include "tally.hpp"
 #include "terminal.hpp"
 
 namespace zerohop::cli {
@@ -23,39 +24,27 @@ constexpr int kBadUsage = 2;
 constexpr int kKilledBySignal = 128;
 constexpr auto kRefreshInterval = std::chrono::milliseconds(100);
 
-/// Counts objects. It also claims the report's path, so that it is checked with the other outputs.
-class Tally final : public Node {
- public:
-  Tally(std::int64_t& objects, std::filesystem::path report)
-      : objects_(&objects), report_(std::move(report)) {}
-
-  Contract contract() const override {
-    Contract contract{.name = "count", .needs_objects = Need::IfPresent};
-    if (!report_.empty()) {
-      contract.writes = {report_};
-    }
-    return contract;
+/// Says where frames have stopped, once for each stall.
+void report_stall(const Stats& stats, std::string& last_reason) {
+  const std::string reason = stats.stall ? stats.stall->reason : "";
+  if (std::exchange(last_reason, reason) != reason && stats.stall) {
+    clear_status();
+    say(fmt::format("warning: no frame is moving from '{}' to '{}': {}", stats.stall->from,
+                    stats.stall->to, reason));
   }
-
-  void process(std::span<Sample> batch, NodeContext& /*context*/) override {
-    for (const Sample& sample : batch) {
-      *objects_ += std::ssize(sample.objects());
-    }
-  }
-
- private:
-  std::int64_t* objects_;
-  std::filesystem::path report_;
-};
+}
 
 Stats watch_to_the_end(Run& run, bool show_progress) {
+  std::string stall;
   try {
     while (!run.wait(kRefreshInterval)) {
       if (interrupting_signal() != 0) {
         run.close_input();
         show_status("Finishing the frames in flight; Ctrl-C again quits at once");
       } else if (show_progress) {
-        show_status(progress_of(run.stats()));
+        const Stats stats = run.stats();
+        report_stall(stats, stall);
+        show_status(progress_of(stats));
       }
     }
   } catch (const Error&) {
@@ -69,7 +58,7 @@ void tell(const Summary& summary, const Job& job) {
   const Stats& stats = summary.stats;
   if (stats.errors.empty() || (is_terminal() && stats.frames > 0)) {
     print_summary(summary);
-    if (job.outputs.empty()) {
+    if (job.outputs.empty() && job.pipeline.empty()) {
       say("Nothing was saved. Add -o out.mp4 or -o out.jsonl to keep the results.");
     } else if (!stats.outputs.empty() && stats.errors.empty()) {
       say(fmt::format("Saved {}", fmt::join(stats.outputs, ", ")));
@@ -83,16 +72,64 @@ void tell(const Summary& summary, const Job& job) {
   }
 }
 
-int execute(Job job, Clock::time_point program_start) {
-  if (job.report == "-") {
-    throw usage_error("the report cannot go to standard output", "give --report a file's name");
+void write_own_files(const Job& job, const Summary& summary) {
+  if (!job.saved_pipeline.empty()) {
+    job.graph.save(job.saved_pipeline);
   }
-  Summary summary;
-  job.graph.add(Tally(summary.objects, job.report));
-  const bool results_on_screen = std::ranges::count(job.outputs, "-") > 0 && isatty(STDOUT_FILENO);
+  if (!job.report.empty()) {
+    write_summary_json(summary, job.graph, job.report);
+  }
+}
 
+/// A job that cannot start still leaves its report and its pipeline, which show why.
+Run start_run(const Job& job, Summary& summary) {
   show_status("Starting; a model's first run on a GPU tunes it, which takes a while");
-  Run run = job.graph.build(job.options);
+  try {
+    return with_tally(job, summary.objects).build();
+  } catch (const Error& error) {
+    summary.stats.errors = {error};
+    if (are_own_files_safe(job)) {
+      write_own_files(job, summary);
+    }
+    throw;
+  }
+}
+
+void print_plan(const Job& job) {
+  std::int64_t unused = 0;
+  const ExecutionPlan plan = with_tally(job, unused).execution_plan();
+  if (!job.saved_pipeline.empty()) {
+    job.graph.save(job.saved_pipeline);
+  }
+  if (job.action == Job::Action::PrintPlanAsJson) {
+    print(plan.to_json());
+  } else if (job.action == Job::Action::PrintPlan) {
+    print_lines(plan.to_text());
+  } else {
+    print(job.graph.describe(job.action == Job::Action::PrintDot ? Notation::Dot
+                                                                 : Notation::Mermaid));
+  }
+}
+
+int execute(const Job& job, Clock::time_point program_start) {
+  if (job.report == "-" || job.saved_pipeline == "-" || job.graph.options().trace == "-") {
+    throw usage_error("a report, a pipeline or a trace cannot go to standard output",
+                      "give it a file's name");
+  }
+  if (!job.saved_pipeline.empty()) {
+    // What cannot be saved must be refused before any output is opened.
+    job.graph.to_json();
+  }
+  if (job.action != Job::Action::Run) {
+    print_plan(job);
+    return 0;
+  }
+  const bool results_on_screen = std::ranges::count(job.outputs, "-") > 0 && isatty(STDOUT_FILENO);
+  Summary summary;
+  Run run = start_run(job, summary);
+  if (!job.saved_pipeline.empty()) {
+    job.graph.save(job.saved_pipeline);
+  }
   catch_interrupts();
   const std::chrono::duration<double> startup = Clock::now() - program_start;
   clear_status();
@@ -103,7 +140,7 @@ int execute(Job job, Clock::time_point program_start) {
   clear_status();
   tell(summary, job);
   if (!job.report.empty()) {
-    write_summary_json(summary, job.report);
+    write_summary_json(summary, job.graph, job.report);
   }
   if (!summary.stats.errors.empty()) {
     return kFailure;
@@ -128,8 +165,8 @@ int main(int count, char** arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    std::optional<cli::Job> job = cli::parse_arguments(count, arguments);
-    return job ? cli::execute(std::move(*job), start) : 0;
+    const std::optional<cli::Job> job = cli::parse_arguments(count, arguments);
+    return job ? cli::execute(*job, start) : 0;
   } catch (const Error& error) {
     return cli::fail(error);
   } catch (const std::bad_alloc&) {

@@ -34,17 +34,24 @@ void print_choices(std::vector<Choice> choices) {
   }
 }
 
+/// Its node's name is added where several nodes have such a stage.
+std::string label_of(const StageStats& stage, const Stats& stats) {
+  const bool is_shared = std::ranges::count(stats.stages, stage.name, &StageStats::name) > 1;
+  return is_shared ? fmt::format("{}: {}", stage.node, stage.name) : stage.name;
+}
+
 void print_stages(const Summary& summary) {
   std::size_t width = 13;
   for (const StageStats& stage : summary.stats.stages) {
-    width = std::max(width, stage.name.size());
+    width = std::max(width, label_of(stage, summary.stats).size());
   }
   say(fmt::format("  {:<{}} {:>10} {:>10} {:>10} {:>7}", "stage", width, "total ms", "ms/batch",
                   "ms/frame", "share"));
   for (const StageStats& stage : summary.stats.stages) {
     const StageTimes times = summary.times_of(stage);
-    say(fmt::format("  {:<{}} {:>10.1f} {:>10.3f} {:>10.3f} {:>6.1f}%", stage.name, width,
-                    times.total_ms, times.per_batch_ms, times.per_frame_ms, 100 * times.share));
+    say(fmt::format("  {:<{}} {:>10.1f} {:>10.3f} {:>10.3f} {:>6.1f}%",
+                    label_of(stage, summary.stats), width, times.total_ms, times.per_batch_ms,
+                    times.per_frame_ms, 100 * times.share));
   }
 }
 

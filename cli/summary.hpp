@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "zerohop/stats.hpp"
+#include "zerohop/graph.hpp"
 
 namespace zerohop::cli {
 
@@ -28,6 +28,7 @@ struct Summary {
 };
 
 void print_summary(const Summary& summary);
-void write_summary_json(const Summary& summary, const std::filesystem::path& path);
+void write_summary_json(const Summary& summary, const Graph& graph,
+                        const std::filesystem::path& path);
 
 }  // namespace zerohop::cli

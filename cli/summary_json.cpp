@@ -18,6 +18,7 @@ Json stages_json(const Summary& summary) {
   for (const StageStats& stage : summary.stats.stages) {
     const StageTimes times = summary.times_of(stage);
     stages.push_back({{"name", stage.name},
+                      {"node", stage.node},
                       {"batches", stage.batches},
                       {"frames", stage.frames},
                       {"total_ms", times.total_ms},
@@ -37,16 +38,46 @@ Json choices_json(const Stats& stats) {
   return choices;
 }
 
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json edges_json(const Stats& stats) {
+  Json edges = Json::array();
+  for (const EdgeStats& edge : stats.edges) {
+    edges.push_back({{"from", text_or_null(edge.from)},
+                     {"to", text_or_null(edge.to)},
+                     {"offered", edge.offered},
+                     {"delivered", edge.delivered},
+                     {"dropped", edge.dropped},
+                     {"blocked_ms", 1000 * edge.blocked_seconds}});
+  }
+  return edges;
+}
+
+// An error's own pipeline has the command's counting node in it, which no file can hold.
+Json pipeline_json(const Graph& graph) {
+  try {
+    return Json::parse(graph.to_json());
+  } catch (const Error& /*unsaveable*/) {
+    return {};
+  }
+}
+
 Json errors_json(const Stats& stats) {
   Json errors = Json::array();
   for (const Error& error : stats.errors) {
-    errors.push_back(
-        {{"code", error.code()}, {"cause", error.cause()}, {"remedy", error.remedy()}});
+    errors.push_back({{"code", error.code()},
+                      {"cause", error.cause()},
+                      {"remedy", error.remedy()},
+                      {"node", text_or_null(error.node())},
+                      {"seen", text_or_null(error.seen())},
+                      {"expected", text_or_null(error.expected())}});
   }
   return errors;
 }
 
-Json to_json(const Summary& summary) {
+Json to_json(const Summary& summary, const Graph& graph) {
   const Stats& stats = summary.stats;
   const Latency& latency = stats.latency;
   const HotAllocations& hot = stats.hot_allocations;
@@ -65,6 +96,7 @@ Json to_json(const Summary& summary) {
             {"p99", 1000 * latency.p99},
             {"max", 1000 * latency.max}}},
           {"stages", stages_json(summary)},
+          {"edges", edges_json(stats)},
           {"choices", choices_json(stats)},
           {"bytes_to_device", stats.bytes_to_device},
           {"bytes_to_host", stats.bytes_to_host},
@@ -72,16 +104,18 @@ Json to_json(const Summary& summary) {
           {"warm_ups", stats.warm_ups},
           {"outputs", stats.outputs},
           {"warnings", stats.warnings},
-          {"errors", errors_json(stats)}};
+          {"errors", errors_json(stats)},
+          {"pipeline", pipeline_json(graph)}};
 }
 
 }  // namespace
 
-void write_summary_json(const Summary& summary, const std::filesystem::path& path) {
+void write_summary_json(const Summary& summary, const Graph& graph,
+                        const std::filesystem::path& path) {
   std::error_code reported_below;
   std::filesystem::create_directories(path.parent_path(), reported_below);
   std::ofstream file(path);
-  file << to_json(summary).dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  file << to_json(summary, graph).dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
   file.close();
   if (!file) {
     throw Error("io.unwritable",

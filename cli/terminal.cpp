@@ -57,6 +57,15 @@ void print(const std::string& text) {
   }
 }
 
+void print_lines(std::string_view text) {
+  std::string shown;
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
+    shown += printable(text.substr(0, end)) + '\n';
+    text.remove_prefix(end + 1);
+  }
+  print(shown + printable(text));
+}
+
 void say(std::string_view line) {
   write(printable(line) + "\n");
 }

@@ -17,6 +17,9 @@ std::string printable(std::string_view text);
 /// Writes a command's result to standard output. Throws io.unwritable.
 void print(const std::string& text);
 
+/// The same, with each line made printable.
+void print_lines(std::string_view text);
+
 /// Prints a line, made printable.
 void say(std::string_view line);
 

@@ -19,3 +19,4 @@ dependencies:
   - huggingface_hub=1
   - ruff
   - mypy
+  - jsonschema

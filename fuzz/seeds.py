@@ -13,7 +13,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-MANIFEST = (Path(__file__).resolve().parents[1] / "tests/cli/manifest_v1.json").read_text()
+STORED = Path(__file__).resolve().parents[1] / "tests/cli"
+MANIFEST = (STORED / "manifest_v1.json").read_text()
 IMAGE = (1, 2, 4, 4)
 
 type Shape = Sequence[int | str]
@@ -182,7 +183,37 @@ def package_seeds() -> Iterator[bytes]:
         yield gzip.compress(unpadded, mtime=0)
 
 
-SEEDS = {"manifest": manifest_seeds, "onnx": onnx_seeds, "package": package_seeds}
+def pipeline_seeds() -> Iterator[bytes]:
+    def pipeline(*nodes: dict[str, Any]) -> bytes:
+        return json.dumps({"version": 1, "nodes": nodes}).encode()
+
+    stored = json.loads((STORED / "pipeline_v1.json").read_text())
+    yield json.dumps(stored).encode()
+    yield from (
+        pipeline({"type": "input"}, node | {"inputs": ["input"]}) for node in stored["nodes"]
+    )
+
+    tensor = {"name": "x", "type": "float32", "shape": [1, -1, 2]}
+    for rule in ["frame", "time", "round_robin", "latest"]:
+        yield pipeline(
+            {"name": "a", "type": "input", "options": {"tensors": [tensor]}},
+            {"name": "b", "type": "input", "inputs": [], "options": {"max_size": [8, 8]}},
+            {"type": "join", "inputs": ["a", "b"], "options": {"by": rule}},
+            {"type": "output"},
+        )
+    for kind in ["resize", "color_convert", "normalize", "encode"]:
+        yield pipeline({"type": "input"}, {"type": kind, "options": {}}, {"type": "output"})
+    for kind in ["cast", "quantize", "dequantize", "arg_max"]:
+        source = {"type": "input", "options": {"tensors": [tensor]}}
+        yield pipeline(source, {"type": kind, "options": {}}, {"type": "output"})
+
+
+SEEDS = {
+    "manifest": manifest_seeds,
+    "onnx": onnx_seeds,
+    "package": package_seeds,
+    "pipeline": pipeline_seeds,
+}
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 #include "runtime/check.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
@@ -60,6 +61,31 @@ void check_pairing(const Flow& flow, const FlowNode& join) {
       throw bad_graph(fmt::format("'{}' cannot pair the streams of {} with those of {}", join.name,
                                   fmt::join(first, " and "), fmt::join(other, " and ")),
                       "give its inputs the same sources, or one source each");
+    }
+  }
+}
+
+// A Latest join changes the order of streams. A join that waited for such a branch beside another
+// from the same fork would hold the buffers that it is waiting for.
+void check_branches(const Flow& flow, const FlowNode& join) {
+  for (const FlowInput& input : join.inputs) {
+    const std::vector<bool> feeds_input = upstream_of(flow, input.node);
+    for (int latest = 0; latest < std::ssize(flow); ++latest) {
+      if (feeds_input[latest] || !flow[latest].keeps_latest()) {
+        continue;
+      }
+      const std::vector<bool> feeds_latest = upstream_of(flow, latest);
+      const bool shares_fork = std::ranges::any_of(std::views::iota(0, latest), [&](int node) {
+        return feeds_latest[node] && feeds_input[node];
+      });
+      const auto follows_latest = [&](const FlowInput& other) -> bool {
+        return upstream_of(flow, other.node)[latest];
+      };
+      if (shares_fork && std::ranges::any_of(join.inputs, follows_latest)) {
+        throw bad_graph(fmt::format("'{}' waits for frames that '{}' may drop on one branch alone",
+                                    join.name, flow[latest].name),
+                        "put the Latest join before the fork, or join by Latest here too");
+      }
     }
   }
 }
@@ -185,6 +211,9 @@ class Checker {
     FlowNode& node = flow[index];
     Cargo arriving;
     const bool is_fitted = passes(node.name, [&] {
+      if (node.join && !node.keeps_latest()) {
+        check_branches(flow, node);
+      }
       if (node.merges()) {
         check_pairing(flow, node);
       }

@@ -67,6 +67,12 @@ Entries renamed(std::string_view name, Entries fragment, const Entries& present)
   return fragment;
 }
 
+std::string without_number(const std::string& name) {
+  const std::size_t last = name.find_last_not_of("0123456789");
+  const bool is_numbered = last != std::string::npos && last + 1 < name.size() && name[last] == '_';
+  return is_numbered ? name.substr(0, last) : name;
+}
+
 /// Refuses names that the user chose and that are taken, and numbers the others.
 void make_names_unique(Entries& fragment, const Entries& present) {
   std::set<std::string_view> taken;
@@ -88,7 +94,7 @@ void make_names_unique(Entries& fragment, const Entries& present) {
     if (entry.is_named) {
       continue;
     }
-    const std::string stem = entry.name;
+    const std::string stem = without_number(entry.name);
     for (int number = 2; taken.contains(entry.name); ++number) {
       entry.name = fmt::format("{}_{}", stem, number);
     }

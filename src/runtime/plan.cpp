@@ -76,6 +76,39 @@ Flow with_fusions(Flow flow, const PlanTarget& target) {
   return std::move(result.flow());
 }
 
+bool leads_to_a_join(const Flow& flow, int index) {
+  for (int later = index + 1; later < std::ssize(flow); ++later) {
+    if (flow[later].join && upstream_of(flow, later)[index]) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Each edge after a Latest join drops frames of its own. Branches that meet again must get the same
+// frames in the same order, so they share one such edge.
+Flow with_shared_drops(Flow flow, const PlanTarget& target) {
+  const std::vector<std::vector<int>> readers = readers_in(flow);
+  Rebuilt result(target);
+  for (int index = 0; index < std::ssize(flow); ++index) {
+    const bool shares =
+        flow[index].keeps_latest() && readers[index].size() > 1 && leads_to_a_join(flow, index);
+    const std::string name = flow[index].name;
+    FlowNode node = std::exchange(flow[index], {.inputs = flow[index].inputs});
+    result.redirect(node);
+    int last = result.add(std::move(node));
+    if (shares) {
+      last = result.add({.name = name + "/share",
+                         .type = "share",
+                         .node = Transfer().make(),
+                         .contract = {.name = "share"},
+                         .inputs = {{last}}});
+    }
+    result.placed_at(last);
+  }
+  return std::move(result.flow());
+}
+
 bool is_taken_from(const FlowNode& node, int port, const Item& item) {
   const auto taken = node.takes.find(item);
   return !node.merges() ||
@@ -189,7 +222,9 @@ PlanTarget target_for(const DeviceContext& device, const RunOptions& options) {
 }
 
 Flow plan(Flow flow, const PlanTarget& target) {
-  flow = with_transfers(with_fusions(std::move(flow), target), target);
+  for (const auto pass : {with_fusions, with_shared_drops, with_transfers}) {
+    flow = pass(std::move(flow), target);
+  }
   find_carried(flow);
   find_weakest_scores(flow);
   return flow;

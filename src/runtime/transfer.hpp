@@ -7,7 +7,8 @@
 
 namespace zerohop {
 
-/// The node that the planner inserts to copy data between the host and the device.
+/// The node that the planner inserts to copy data between the host and the device. With no items
+/// it only passes samples on.
 struct Transfer {
   Place to = Place::Host;
   std::vector<Item> items;

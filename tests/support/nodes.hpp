@@ -46,7 +46,7 @@ class FrameSource final : public Node {
 
   void process(std::span<Sample> /*batch*/, NodeContext& context) override {
     for (const auto& stream : streams_) {
-      const std::int64_t length = lengths[stream->id];
+      const std::int64_t length = lengths[stream->index];
       if (frame_ == length) {
         context.end_stream(stream->id);
       } else if (frame_ < length || length == kEndless) {
@@ -92,6 +92,21 @@ class Step final : public Node {
 
 inline Step plain_output() {
   return Step({.name = "output", .role = Role::Output});
+}
+
+/// Its pixels are not initialised.
+inline Image blank_image(Size size = {4, 4}) {
+  return Image::from_rgb(Buffer::allocate(3UL * size.width * size.height), size);
+}
+
+inline Tensor tensor_of(std::int32_t value) {
+  Tensor tensor = Tensor::allocate(DataType::Int32, {1});
+  *tensor.data<std::int32_t>() = value;
+  return tensor;
+}
+
+inline TensorSpec one_number(std::string name) {
+  return {std::move(name), DataType::Int32, {1}};
 }
 
 inline std::vector<Sample> pull_all(Run& run) {

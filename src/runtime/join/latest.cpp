@@ -14,7 +14,7 @@ class Latest final : public JoinRule {
     progress_.note(port, message);
     const Stream& stream = message.sample.stream_info();
     const std::int64_t frame = message.sample.frame();
-    const std::int64_t settled = progress_.reached(progress_.slowest(stream), stream);
+    const std::int64_t settled = progress_.of_all(stream).completed;
     passed_.resize(std::max<std::size_t>(passed_.size(), stream.id + 1), -1);
     std::int64_t& passed = passed_[stream.id];
 

@@ -19,6 +19,8 @@ constexpr double kInstant = 1e-6;
 struct Lane {
   /// Oldest first.
   Messages candidates;
+  /// Of its last sample.
+  std::int64_t frame = -1;
   /// Nothing more comes at this key or before it.
   double reached = -kForEver;
   /// The first input asks for nothing before this key.
@@ -79,7 +81,15 @@ class Pairing final : public JoinRule {
     }
     Partner& partner = partners_[port - 1];
     Lane& lane = partner.lane_for(message.sample.stream_info());
-    if (!message.continues) {
+    if (const std::int64_t frame = message.sample.frame();
+        message.is_sample() && std::exchange(lane.frame, frame) == frame) {
+      throw Error(
+          "misconfig.sample",
+          fmt::format("input {} of a join has several samples for frame {}, so none is the partner",
+                      port + 1, lane.frame),
+          "make it the join's first input, or put the branches one after the other");
+    }
+    if (message.is_sample() || !message.continues) {
       lane.reached = key_of(message);
     }
     if (message.is_sample() && !is_done()) {

@@ -14,8 +14,14 @@ class Progress {
  public:
   static constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
 
+  /// Frame numbers. They differ while a frame has several samples, and more of them are to come.
+  struct Position {
+    std::int64_t begun = -1;
+    std::int64_t completed = -1;
+  };
+
   explicit Progress(const JoinSetting& setting)
-      : sources_(setting.sources), is_finished_(sources_.size()), reached_(sources_.size()) {}
+      : sources_(setting.sources), is_finished_(sources_.size()), positions_(sources_.size()) {}
 
   int ports() const { return static_cast<int>(sources_.size()); }
   bool brings(int port, const Stream& stream) const { return sources_[port].contains(stream.node); }
@@ -25,35 +31,35 @@ class Progress {
   void finish(int port) { is_finished_[port] = true; }
 
   void note(int port, const Message& message) {
-    std::vector<std::int64_t>& reached = reached_[port];
-    reached.resize(std::max<std::size_t>(reached.size(), message.sample.stream() + 1), -1);
-    reached[message.sample.stream()] = message.kind == Message::Kind::StreamEnd
-                                           ? kAll
-                                           : message.sample.frame() - (message.continues ? 1 : 0);
+    std::vector<Position>& positions = positions_[port];
+    positions.resize(std::max<std::size_t>(positions.size(), message.sample.stream() + 1));
+    const std::int64_t frame =
+        message.kind == Message::Kind::StreamEnd ? kAll : message.sample.frame();
+    positions[message.sample.stream()] = {frame, frame - (message.continues ? 1 : 0)};
   }
 
-  /// The last frame of which that input has nothing more to bring.
-  std::int64_t reached(int port, const Stream& stream) const {
+  Position of(int port, const Stream& stream) const {
     if (is_finished_[port] || !brings(port, stream)) {
-      return kAll;
+      return {kAll, kAll};
     }
-    return stream.id < std::ssize(reached_[port]) ? reached_[port][stream.id] : -1;
+    return stream.id < std::ssize(positions_[port]) ? positions_[port][stream.id] : Position();
   }
 
-  /// The input that has brought the least of a stream.
-  int slowest(const Stream& stream) const {
-    int slowest = 0;
-    for (int port = 1; port < ports(); ++port) {
-      slowest = reached(port, stream) < reached(slowest, stream) ? port : slowest;
+  /// Where all the inputs have got to.
+  Position of_all(const Stream& stream) const {
+    Position all{kAll, kAll};
+    for (int port = 0; port < ports(); ++port) {
+      const Position one = of(port, stream);
+      all = {std::min(all.begun, one.begun), std::min(all.completed, one.completed)};
     }
-    return slowest;
+    return all;
   }
 
  private:
   std::vector<std::set<std::string>> sources_;
   std::vector<bool> is_finished_;
   /// By input, then by stream.
-  std::vector<std::vector<std::int64_t>> reached_;
+  std::vector<std::vector<Position>> positions_;
 };
 
 /// Moves messages from the front of `ready`, with at most `most` samples among them.

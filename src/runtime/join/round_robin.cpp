@@ -1,3 +1,4 @@
+#include <optional>
 #include <utility>
 
 #include "runtime/join/progress.hpp"
@@ -25,39 +26,38 @@ class RoundRobin final : public JoinRule {
     } while (most > 0 && !is_done() && take_turn());
   }
 
-  bool awaits(int port) const override { return port == awaited_; }
+  bool awaits(int port) const override {
+    return frame_ ? progress_.of(port, frame_->stream_info()).completed < frame_->frame()
+                  : port == turn_;
+  }
+
   std::size_t held(int port) const override { return waiting_[port].size(); }
 
   bool is_done() const override {
-    return ready_.empty() && progress_.are_all_finished() &&
+    return ready_.empty() && !frame_ && progress_.are_all_finished() &&
            std::ranges::all_of(waiting_, [](const Messages& some) { return some.empty(); });
   }
 
  private:
   /// False if it must wait.
   bool take_turn() {
+    if (frame_) {
+      return pass_frame(*frame_);
+    }
     if (waiting_[turn_].empty()) {
-      awaited_ = turn_;
-      if (!progress_.is_finished(turn_)) {
-        return false;
-      }
-      turn_ = (turn_ + 1) % progress_.ports();
-      return true;
+      const bool is_finished = progress_.is_finished(turn_);
+      turn_ = is_finished ? next_turn() : turn_;
+      return is_finished;
     }
-    const Message& next = waiting_[turn_].front();
-    const Sample frame = SampleInternals::envelope(next.sample);
-    if (next.kind == Message::Kind::StreamEnd) {
-      end_stream(frame.stream_info());
-      return true;
+    if (const Message& next = waiting_[turn_].front(); next.kind == Message::Kind::StreamEnd) {
+      end_stream(next.sample.stream_info());
+    } else {
+      frame_ = SampleInternals::envelope(next.sample);
     }
-    awaited_ = progress_.slowest(frame.stream_info());
-    if (progress_.reached(awaited_, frame.stream_info()) < frame.frame()) {
-      return false;
-    }
-    gather(frame);
-    turn_ = (turn_ + 1) % progress_.ports();
     return true;
   }
+
+  int next_turn() const { return (turn_ + 1) % progress_.ports(); }
 
   // An end takes no turn, because its place among the samples depends on how batches fell.
   void end_stream(const Stream& stream) {
@@ -72,11 +72,36 @@ class RoundRobin final : public JoinRule {
     waiting_[turn_].pop_front();
   }
 
-  void gather(const Sample& frame) {
+  // A frame may have more samples than there are buffers, so they cannot all wait for its last.
+  bool pass_frame(const Sample& frame) {
+    const Progress::Position all = progress_.of_all(frame.stream_info());
+    if (all.begun < frame.frame()) {
+      return false;
+    }
+    const bool is_complete = all.completed >= frame.frame();
+    if (!gather(frame) && !is_complete) {
+      return false;
+    }
+    if (ready_.empty() || !is_same_frame(ready_.back().sample, frame)) {
+      ready_.push_back(Message::skip(frame));
+    }
+    ready_.back().continues = !is_complete;
+    if (is_complete) {
+      frame_.reset();
+      turn_ = next_turn();
+    }
+    return true;
+  }
+
+  /// False if no input had anything of the frame, or from before it.
+  bool gather(const Sample& frame) {
+    bool has_any = false;
     for (int port = 0; port < progress_.ports(); ++port) {
+      const std::size_t before = waiting_[port].size();
       if (progress_.brings(port, frame.stream_info())) {
         gather_from(waiting_[port], frame);
       }
+      has_any |= waiting_[port].size() < before;
     }
     ready_.sort([](const Message& one, const Message& other) {
       return one.sample.frame() < other.sample.frame();
@@ -85,9 +110,7 @@ class RoundRobin final : public JoinRule {
       const auto next = std::next(message);
       message->continues = next != ready_.end() && is_same_frame(message->sample, next->sample);
     }
-    if (ready_.empty() || !is_same_frame(ready_.back().sample, frame)) {
-      ready_.push_back(Message::skip(frame));
-    }
+    return has_any;
   }
 
   void gather_from(Messages& waiting, const Sample& frame) {
@@ -112,7 +135,8 @@ class RoundRobin final : public JoinRule {
   /// By stream: how many inputs have ended it.
   std::vector<int> ends_;
   int turn_ = 0;
-  int awaited_ = 0;
+  /// The frame that this turn is for, once that is known.
+  std::optional<Sample> frame_;
 };
 
 }  // namespace
