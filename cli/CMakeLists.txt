@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(zerohop_cli
   arguments.cpp
+  bench_command.cpp
   doctor.cpp
   download_progress.cpp
   interrupt.cpp

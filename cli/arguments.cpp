@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "bench_command.hpp"
 #include "doctor.hpp"
 #include "download_progress.hpp"
 #include "model_commands.hpp"
@@ -265,6 +266,38 @@ void add_pack_command(CLI::App& app) {
   command.callback([arguments] { pack(*arguments); });
 }
 
+void add_bench_command(CLI::App& app) {
+  const auto arguments = std::make_shared<BenchArguments>();
+  BenchmarkOptions& options = arguments->options;
+  CLI::App& command = *app.add_subcommand("bench", "Measure a network's latency and throughput");
+  command
+      .add_option("MODEL", arguments->model, "An ONNX file, a package, or hf://owner/repo[/file]")
+      ->required()
+      ->option_text(" ");
+  command.add_option("-o,--output", arguments->output, "Also save the results")
+      ->option_text("OUT.json|OUT.yaml");
+  command
+      .add_option_function<std::string>(
+          "--device", [&options](const std::string& text) { options.device = Device::parse(text); },
+          "Where to compute; auto takes a GPU if there is one")
+      ->option_text("auto|cpu|cuda[:N]");
+  add_choice<Backend>(command, "--backend", arguments->model_options.backend,
+                      {{"auto", Backend::Auto},
+                       {"native", Backend::Native},
+                       {"onnxruntime", Backend::OnnxRuntime},
+                       {"tensorrt", Backend::TensorRt}},
+                      "What runs the network");
+  command.add_option("--batch", options.batch, "Of the throughput pass")->option_text("N");
+  add_size_option(command, arguments->model_options);
+  command.add_option("--shape", arguments->shapes, "An input's shape; repeat it for several")
+      ->allow_extra_args(false)
+      ->option_text("NAME=1x128");
+  command.add_option("--seconds", options.seconds, "How long each pass measures")->option_text("3");
+  command.add_flag("--layers", options.layers, "Also time each layer");
+  add_cache_option(command, arguments->model_options);
+  command.callback([arguments] { bench(*arguments); });
+}
+
 void add_doctor_command(CLI::App& app) {
   const auto json = std::make_shared<bool>();
   CLI::App& command =
@@ -285,6 +318,7 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
   add_track_command(app, job);
   add_inspect_command(app);
   add_pack_command(app);
+  add_bench_command(app);
   add_doctor_command(app);
 
   try {
@@ -301,7 +335,8 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
     throw usage_error("no command is given",
                       "try zerohop run VIDEO --model FILE.onnx -o out.mp4, or zerohop --help");
   }
-  if (app.got_subcommand("inspect") || app.got_subcommand("pack") || app.got_subcommand("doctor")) {
+  if (app.got_subcommand("inspect") || app.got_subcommand("pack") || app.got_subcommand("bench") ||
+      app.got_subcommand("doctor")) {
     return std::nullopt;
   }
   return job;

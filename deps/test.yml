@@ -15,6 +15,7 @@ dependencies:
   - py-opencv=4.13=headless*
   - pillow=12
   - pycocotools=2
+  - pyyaml=6
   - ffmpeg=8=gpl*
   - huggingface_hub=1
   - ruff

@@ -5,7 +5,8 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(zerohop REQUIRED)
 endif()
 
-foreach(example count_tracks preprocess push_frames run_pipeline transcode two_branches)
+foreach(example between_steps count_tracks first_model preprocess push_frames raw_tensors
+                run_pipeline transcode two_branches)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE zerohop::zerohop)
 endforeach()

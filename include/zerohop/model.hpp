@@ -6,11 +6,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "zerohop/backend.hpp"
+#include "zerohop/benchmark.hpp"
 #include "zerohop/graph.hpp"
 #include "zerohop/tensor.hpp"
 
@@ -46,7 +48,19 @@ struct ModelOptions {
   std::function<void(const DownloadProgress&)> on_download;
 };
 
-/// An ONNX network, and how to feed it and read it. Copies share the loaded file.
+/// For Model::run.
+struct CallOptions {
+  Device device;
+  /// The most images that go through the network together. On a GPU each size is tuned once, and a
+  /// batch costs the same full or not.
+  int batch = 1;
+};
+
+struct LoadedModel;
+class ModelCalls;
+
+/// An ONNX network, and how to feed it and read it. Copies share the loaded file, and what `run`
+/// keeps. Any thread may use it.
 class Model {
  public:
   /// Reads any ONNX file, or a package. `hf://owner/repository[@revision][/file]` downloads one
@@ -60,6 +74,16 @@ class Model {
   /// What the ONNX file says of itself.
   const std::map<std::string, std::string>& metadata() const;
 
+  /// A node that replaces the network's inputs, among a sample's tensors, with its outputs. They go
+  /// by name, but a network of one input takes a sample's only tensor whatever its name.
+  Graph inference() const;
+  /// The outputs, in host memory and yours to keep. The first call with some options starts a run
+  /// of `inference`, which later calls take turns to use. One that throws does them no harm.
+  Tensors run(const Tensors& inputs, const CallOptions& options = {}) const;
+  Tensors run(const Tensor& input, const CallOptions& options = {}) const;
+  /// Times the network alone. It takes a little over twice `options.seconds`, and any tuning.
+  Benchmark benchmark(const BenchmarkOptions& options = {}) const;
+
   // The rest throw model.unknown_layout for a network of no known family that has no manifest.
 
   /// Such as "yolov8", "yolox" or "detr".
@@ -68,14 +92,24 @@ class Model {
   const Labels& labels() const;
   /// The nodes that add objects to samples that have an image.
   Graph graph() const;
+  /// These two, around `inference`, do what `graph` does, and neighbours among them run as one
+  /// node. Nodes between them may change the tensors, but not the image's size or its region.
+  Graph preprocess() const;
+  Graph postprocess() const;
+  /// What `graph` makes of each image, or of each region of one, in order. Results are in the
+  /// pixels of the whole image.
+  Sample run(const Image& image, const CallOptions& options = {}) const;
+  std::vector<Sample> run(std::span<const Image> images, const CallOptions& options = {}) const;
+  std::vector<Sample> run(const Image& image, std::span<const Box> regions,
+                          const CallOptions& options = {}) const;
   /// Its preprocessing, decoding and labels, as the JSON that a package holds.
   std::string manifest() const;
   /// Writes it as a package, whose name ends in .tar.gz. Of the options, `size` and `labels` go in.
   void save(const std::filesystem::path& path) const;
 
  private:
-  struct Loaded;
-  std::shared_ptr<const Loaded> loaded_;
+  std::shared_ptr<const LoadedModel> loaded_;
+  std::shared_ptr<ModelCalls> calls_;
 };
 
 }  // namespace zerohop

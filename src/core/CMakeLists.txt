@@ -9,6 +9,7 @@ zerohop_part(core
     digest.cpp
     error.cpp
     files.cpp
+    gpu_sensors.cpp
     image.cpp
     image_layout.cpp
     implementations.cpp

@@ -56,6 +56,8 @@ class DeviceContext {
   virtual Device device() const = 0;
   /// Such as "NVIDIA H100 80GB HBM3".
   virtual std::string name() const = 0;
+  /// A GPU's, as nvidia-smi -L shows it; else empty.
+  virtual std::string uuid() const { return {}; }
   /// Whether queues run behind the host, so that results need fences.
   virtual bool is_asynchronous() const = 0;
   virtual Memory memory_for(Purpose purpose) const = 0;

@@ -9,6 +9,7 @@ endif()
 
 zerohop_part(engine
   SOURCES
+    batching.cpp
     external_data.cpp
     native/call.cpp
     native/constant_operators.cpp
@@ -28,9 +29,12 @@ zerohop_part(engine
     network.cpp
     onnx_file.cpp
     onnxruntime/networks.cpp
+    onnxruntime/profile.cpp
     onnxruntime/runner.cpp
     onnxruntime/session.cpp
-  LIBRARIES ONNX::onnx_proto protobuf::libprotobuf
+    onnxruntime/unbatched.cpp
+    telemetry.cpp
+  LIBRARIES ONNX::onnx_proto protobuf::libprotobuf nlohmann_json::nlohmann_json
   CUDA_SOURCES
     cuda/convolution_kernel.cpp
     cuda/cuda_network.cpp

@@ -31,7 +31,9 @@ void check_request(const NetworkRequest& request) {
     throw Error("misconfig.input_shape",
                 fmt::format("{} has {} inputs, but was given {}", quoted(file.path),
                             file.inputs.size(), request.input_shapes.size()),
-                "give it one tensor for each input");
+                "give it one tensor for each input")
+        .with_values(std::to_string(request.input_shapes.size()),
+                     std::to_string(file.inputs.size()));
   }
   for (std::size_t index = 0; index < file.inputs.size(); ++index) {
     const TensorSpec& input = file.inputs[index];
@@ -41,19 +43,20 @@ void check_request(const NetworkRequest& request) {
       throw Error("misconfig.input_shape",
                   fmt::format("input '{}' of {} has shape {}, but an item has shape {}", input.name,
                               quoted(file.path), to_string(input.shape), to_string(item)),
-                  "use the size that it was exported at, or export it with a dynamic size");
+                  "use the size that it was exported at, or export it with a dynamic size")
+          .with_values(to_string(item), to_string(input.shape));
     }
   }
 }
 
-OpenedNetwork open_on_cpu(Queue& queue, const NetworkRequest& request) {
+void require_cpu_backend(const NetworkRequest& request) {
   if (request.backend == Backend::Native || request.backend == Backend::TensorRt) {
     throw Error("misconfig.backend",
                 fmt::format("the {} back end needs an NVIDIA GPU, but the device is the CPU",
                             to_string(request.backend)),
-                "use --device cuda, or --backend onnxruntime");
+                "use --device cuda, or --backend onnxruntime")
+        .with_values("cpu", "cuda");
   }
-  return ort::open_direct(queue, request, ort::Provider::Cpu);
 }
 
 OpenedNetwork open_native(Queue& queue, const NetworkRequest& request) {
@@ -62,7 +65,7 @@ OpenedNetwork open_native(Queue& queue, const NetworkRequest& request) {
   auto network =
       make_on<native::NativeNetwork>(queue, {plan, request.file->hash, request.cache_folder});
   std::string detail = network->detail();
-  return {std::move(network), Backend::Native, std::move(detail)};
+  return {std::move(network), Backend::Native, std::move(detail), true};
 }
 
 OpenedNetwork open_cuda_provider(Queue& queue, const NetworkRequest& request) {
@@ -89,13 +92,55 @@ OpenedNetwork open_best_on_gpu(Queue& queue, const NetworkRequest& request) {
   return explained(ort::open_staged(queue, request));
 }
 
+NetworkPreview preview_native(const NetworkRequest& request) {
+  const native::Plan plan = native::compile(*request.file, request.input_shapes, request.batch);
+  NetworkPreview preview{
+      .backend = Backend::Native,
+      .detail = fmt::format("FP16, {} steps in a CUDA graph, {} bytes of arena, {} of constants",
+                            plan.steps.size(), plan.arena_bytes, plan.constants.size()),
+      .bytes = plan.arena_bytes + plan.constants.size()};
+  for (const native::Step& step : plan.steps) {
+    preview.layers.push_back(fmt::format("{}: {}", step.name, native::signature(plan, step)));
+  }
+  return preview;
+}
+
+std::string without_path(std::string cause, const OnnxFile& file) {
+  const std::string path = quoted(file.path);
+  const std::size_t start = cause.rfind(path);
+  return start == std::string::npos ? cause : cause.replace(start, path.size(), "the network");
+}
+
 }  // namespace
+
+NetworkPreview preview_network(DeviceKind device, const NetworkRequest& request) {
+  check_request(request);
+  if (device == DeviceKind::Cpu) {
+    require_cpu_backend(request);
+    return {Backend::OnnxRuntime, "CPU provider"};
+  }
+  if (request.backend == Backend::OnnxRuntime || request.backend == Backend::TensorRt) {
+    return {request.backend,
+            request.backend == Backend::TensorRt ? "TensorRT provider, FP16" : "CUDA provider"};
+  }
+  try {
+    return preview_native(request);
+  } catch (const Error& error) {
+    if (request.backend == Backend::Native || error.code() != "model.operator") {
+      throw;
+    }
+    return {Backend::OnnxRuntime,
+            "CUDA provider where it is installed, else the CPU provider on copies; " +
+                without_path(error.cause(), *request.file)};
+  }
+}
 
 OpenedNetwork open_network(Queue& queue, const NetworkRequest& request) {
   check_request(request);
   const WarmUp building;
   if (queue.device().device().kind == DeviceKind::Cpu) {
-    return open_on_cpu(queue, request);
+    require_cpu_backend(request);
+    return ort::open_direct(queue, request, ort::Provider::Cpu);
   }
   switch (request.backend) {
     case Backend::OnnxRuntime:
@@ -108,6 +153,14 @@ OpenedNetwork open_network(Queue& queue, const NetworkRequest& request) {
       break;
   }
   return open_best_on_gpu(queue, request);
+}
+
+std::optional<OpenedNetwork> open_if_batched(Queue& queue, const NetworkRequest& request) {
+  try {
+    return open_network(queue, request);
+  } catch (const ort::NoBatchAxis&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace zerohop

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,6 +24,9 @@ struct NetworkRequest {
   std::vector<Shape> input_shapes;
   /// Where tuning results and built engines are kept.
   std::filesystem::path cache_folder;
+  /// Dense inputs of one item, for a back end that must run once to learn its outputs' shapes.
+  /// Empty means zeros, which not every network survives: it may divide by an integer.
+  std::vector<Tensor> example;
 };
 
 /// A network that is ready to run on one queue, with fixed shapes and buffers of its own.
@@ -48,9 +53,25 @@ struct OpenedNetwork {
   Backend backend = Backend::Auto;
   /// For the report: precision, use of the cache, and why `auto` passed the native engine over.
   std::string detail;
+  bool is_on_gpu = false;
 };
 
 /// A named back end opens or throws; only Auto falls back.
 OpenedNetwork open_network(Queue& queue, const NetworkRequest& request);
+/// The same, but it gives nothing where an output turns out to have no batch axis.
+std::optional<OpenedNetwork> open_if_batched(Queue& queue, const NetworkRequest& request);
+
+/// What open_network would choose. It says nothing of this machine, or of where the file lies.
+struct NetworkPreview {
+  /// Never Auto.
+  Backend backend = Backend::Auto;
+  std::string detail;
+  /// The native engine's steps, and the memory that it needs for them.
+  std::vector<std::string> layers;
+  std::uint64_t bytes = 0;
+};
+
+/// It needs no device, and throws what open_network would for a back end that does not suit.
+NetworkPreview preview_network(DeviceKind device, const NetworkRequest& request);
 
 }  // namespace zerohop

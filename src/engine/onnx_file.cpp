@@ -101,13 +101,19 @@ void read_signature(const onnx::GraphProto& graph, OnnxFile& file) {
   for (const auto& initializer : graph.initializer()) {
     initialised.insert(initializer.name());
   }
+  const auto add = [&file](const onnx::ValueInfoProto& value, std::vector<TensorSpec>& specs) {
+    specs.push_back(spec_of(value, file.path));
+    if (!value.type().tensor_type().has_shape()) {
+      file.unranked.insert(value.name());
+    }
+  };
   for (const auto& input : graph.input()) {
     if (!initialised.contains(input.name())) {
-      file.inputs.push_back(spec_of(input, file.path));
+      add(input, file.inputs);
     }
   }
   for (const auto& output : graph.output()) {
-    file.outputs.push_back(spec_of(output, file.path));
+    add(output, file.outputs);
   }
 }
 
@@ -216,7 +222,8 @@ std::string OnnxFile::self_contained() const {
     throw Error("model.too_large",
                 fmt::format("{} has {} bytes with its weights, and the limit is {}", quoted(path),
                             whole.ByteSizeLong(), kMostBytes),
-                "use the ONNX file as it is, or export it in FP16");
+                "use the ONNX file as it is, or export it in FP16")
+        .with_values(std::to_string(whole.ByteSizeLong()), fmt::format("at most {}", kMostBytes));
   }
   return whole.SerializeAsString();
 }

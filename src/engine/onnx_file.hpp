@@ -32,6 +32,8 @@ struct OnnxFile {
   /// Initialisers are left out. Extents that the file leaves open are Shape::kDynamic.
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  /// Those whose very rank it leaves open. Their shapes above have no axes, as a scalar's has none.
+  std::set<std::string> unranked;
   std::map<std::string, std::string> metadata;
   /// The operator types that its graph uses.
   std::set<std::string> operators;

@@ -25,13 +25,16 @@ zerohop_part(kernels
     preprocess/preprocessor.cpp
     preprocess/preprocessor_cpu.cpp
     preprocess/rows.cpp
+    rearrange/rearranger.cpp
+    rearrange/rearranger_cpu.cpp
   LIBRARIES hwy::hwy Freetype::Freetype harfbuzz::harfbuzz
   CUDA_SOURCES
     boxes/box_decoder_cuda.cu
     convert/converter_cuda.cu
     draw/painter_cuda.cu
     map/mapper_cuda.cu
-    preprocess/preprocessor_cuda.cu)
+    preprocess/preprocessor_cuda.cu
+    rearrange/rearranger_cuda.cu)
 
 set_source_files_properties(draw/font_data.cpp PROPERTIES
   COMPILE_DEFINITIONS ZEROHOP_FONT_FILE="${ZEROHOP_FONT_FILE}"

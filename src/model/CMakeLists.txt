@@ -19,8 +19,11 @@ zerohop_part(model
     hub/name.cpp
     hub/obvious_model.cpp
     labels.cpp
+    loaded_model.cpp
     manifest.cpp
     manifest_fit.cpp
     model_file.cpp
+    ports.cpp
+    trial_inputs.cpp
   LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_include_directories(zerohop_model SYSTEM PRIVATE ${CURL_INCLUDE_DIR})

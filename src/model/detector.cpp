@@ -49,7 +49,8 @@ Size input_size(const OnnxFile& file, const std::optional<Size>& asked, Size usu
     throw Error("model.fixed_size",
                 fmt::format("{} was exported for {}x{}, not {}x{}", quoted(file.path), size.width,
                             size.height, wanted.width, wanted.height),
-                "leave out --size, or export it at that size or with dynamic axes");
+                "leave out --size, or export it at that size or with dynamic axes")
+        .with_values(to_string(wanted), to_string(size));
   }
   return size;
 }
@@ -59,7 +60,8 @@ void rename_classes(Layout& layout, const Labels& labels, const OnnxFile& file) 
     throw Error("model.labels",
                 fmt::format("{} labels are given, but {} has {} classes", labels.size(),
                             quoted(file.path), layout.labels.size()),
-                "give one name for each class, in order");
+                "give one name for each class, in order")
+        .with_values(std::to_string(labels.size()), std::to_string(layout.labels.size()));
   }
   layout.labels = labels;
 }
@@ -140,7 +142,8 @@ Detector Detector::of(const ModelFile& model, const ModelOptions& options) {
     throw Error("misconfig.option",
                 fmt::format("the model cannot take {}x{}", input.width, input.height),
                 fmt::format("use multiples of {}, such as {}x{}", multiple,
-                            round_up(input.width, multiple), round_up(input.height, multiple)));
+                            round_up(input.width, multiple), round_up(input.height, multiple)))
+        .with_values(to_string(input), fmt::format("multiples of {}", multiple));
   }
   detector.class_ids = wanted_class_ids(detector.layout, options.classes);
   return detector;

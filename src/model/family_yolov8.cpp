@@ -32,7 +32,8 @@ Labels labels_of(const Evidence& evidence, std::int64_t columns) {
     throw Error("model.labels",
                 fmt::format("{} names {} classes, but its output has {}", file, labels->size(),
                             columns - kBoxColumns),
-                "export it again");
+                "export it again")
+        .with_values(std::to_string(labels->size()), std::to_string(columns - kBoxColumns));
   }
   return *labels;
 }

@@ -13,10 +13,11 @@ namespace {
 constexpr int kBoxColumns = 4;
 
 Error mismatch(const Evidence& evidence, const std::string& manifest, const std::string& network) {
-  return {"model.mismatch",
-          fmt::format("the manifest of {} {}, but the network {}", quoted(evidence.file.path),
-                      manifest, network),
-          "correct the manifest, or pack the network that it was written for"};
+  return Error("model.mismatch",
+               fmt::format("the manifest of {} {}, but the network {}", quoted(evidence.file.path),
+                           manifest, network),
+               "correct the manifest, or pack the network that it was written for")
+      .with_values("the network " + network, "the manifest " + manifest);
 }
 
 bool differ(std::int64_t a, std::int64_t b) {

@@ -107,7 +107,8 @@ void save_package(const OnnxFile& network, const Manifest& manifest, const fs::p
     throw Error("model.too_large",
                 fmt::format("the manifest would have {} bytes, and the limit is {}", text.size(),
                             kLargestManifest),
-                "use shorter labels");
+                "use shorter labels")
+        .with_values(std::to_string(text.size()), fmt::format("at most {}", kLargestManifest));
   }
   // What is written must open again.
   require_fit(Manifest::parse(text, path).layout, {network, manifest.input, network.outputs});

@@ -6,11 +6,16 @@ zerohop_part(nodes
     decode.cpp
     decoded_stream.cpp
     decoding_thread.cpp
-    detect.cpp
     detection_input.cpp
     draw.cpp
     encode.cpp
     model.cpp
+    model_benchmark.cpp
+    model_calls.cpp
+    model_contract.cpp
+    model_descriptions.cpp
+    model_node.cpp
+    model_workspace.cpp
     normalize.cpp
     quantize.cpp
     resize.cpp

@@ -1,56 +1,31 @@
 #include "zerohop/model.hpp"
 
-#include "nodes/detect.hpp"
+#include "nodes/model_benchmark.hpp"
+#include "nodes/model_calls.hpp"
+#include "nodes/model_descriptions.hpp"
 
 namespace zerohop {
+namespace {
 
-struct Model::Loaded {
-  std::filesystem::path name;
-  std::shared_ptr<const OnnxFile> file;
-  /// Null when the network is of no known family.
-  std::shared_ptr<const Detector> recognised;
+Manifest manifest_of(const LoadedModel& model) {
+  return {model.detector().input, model.detector().layout};
+}
 
-  Loaded(const std::filesystem::path& path, const ModelOptions& options) {
-    validate(options);
-    const ModelFile model = ModelFile::load(path, options);
-    name = model.name;
-    file = model.network;
-    try {
-      recognised = std::make_shared<Detector>(Detector::of(model, options));
-    } catch (const Error& error) {
-      if (error.code() != "model.unknown_layout") {
-        throw;
-      }
-    }
-  }
+/// So that a network of no known family is refused now, and not when a graph is built.
+const std::shared_ptr<const LoadedModel>& recognised(
+    const std::shared_ptr<const LoadedModel>& model) {
+  model->detector();
+  return model;
+}
 
-  const std::shared_ptr<const Detector>& detector() const {
-    if (!recognised) {
-      throw unknown_layout(*file, file->outputs);
-    }
-    return recognised;
-  }
-
-  Manifest manifest() const { return {detector()->input, detector()->layout}; }
-};
+}  // namespace
 
 Model::Model(const std::filesystem::path& path, const ModelOptions& options)
-    : loaded_(std::make_shared<Loaded>(path, options)) {}
+    : loaded_(std::make_shared<LoadedModel>(path, options)),
+      calls_(std::make_shared<ModelCalls>(loaded_)) {}
 
 const std::filesystem::path& Model::name() const {
   return loaded_->name;
-}
-
-std::string_view Model::family() const {
-  return loaded_->detector()->layout.family;
-}
-
-Size Model::input_size() const {
-  return loaded_->detector()->input;
-}
-
-const Labels& Model::labels() const {
-  return loaded_->detector()->layout.labels;
 }
 
 const std::vector<TensorSpec>& Model::input_specs() const {
@@ -65,16 +40,75 @@ const std::map<std::string, std::string>& Model::metadata() const {
   return loaded_->file->metadata;
 }
 
-std::string Model::manifest() const {
-  return loaded_->manifest().to_json();
+Graph Model::inference() const {
+  return nodes::Inference(loaded_);
 }
 
-void Model::save(const std::filesystem::path& path) const {
-  save_package(*loaded_->file, loaded_->manifest(), path);
+Tensors Model::run(const Tensors& inputs, const CallOptions& options) const {
+  return calls_->run(inputs, options);
+}
+
+Tensors Model::run(const Tensor& input, const CallOptions& options) const {
+  return calls_->run(Tensors{{"input", input}}, options);
+}
+
+Benchmark Model::benchmark(const BenchmarkOptions& options) const {
+  return run_benchmark(*loaded_, options);
+}
+
+std::string_view Model::family() const {
+  return loaded_->detector().layout.family;
+}
+
+Size Model::input_size() const {
+  return loaded_->detector().input;
+}
+
+const Labels& Model::labels() const {
+  return loaded_->detector().layout.labels;
 }
 
 Graph Model::graph() const {
-  return Graph().add(nodes::Detect{loaded_->detector()});
+  return nodes::Detect(recognised(loaded_));
+}
+
+Graph Model::preprocess() const {
+  return nodes::Preprocess(recognised(loaded_));
+}
+
+Graph Model::postprocess() const {
+  return nodes::Postprocess(recognised(loaded_));
+}
+
+Sample Model::run(const Image& image, const CallOptions& options) const {
+  return run(std::span(&image, 1), options).front();
+}
+
+std::vector<Sample> Model::run(std::span<const Image> images, const CallOptions& options) const {
+  std::vector<ModelCalls::Push> pushes;
+  pushes.reserve(images.size());
+  for (const Image& image : images) {
+    pushes.push_back({image});
+  }
+  return calls_->run(pushes, options);
+}
+
+std::vector<Sample> Model::run(const Image& image, std::span<const Box> regions,
+                               const CallOptions& options) const {
+  std::vector<ModelCalls::Push> pushes;
+  pushes.reserve(regions.size());
+  for (const Box& region : regions) {
+    pushes.push_back({image, region});
+  }
+  return calls_->run(pushes, options);
+}
+
+std::string Model::manifest() const {
+  return manifest_of(*loaded_).to_json();
+}
+
+void Model::save(const std::filesystem::path& path) const {
+  save_package(*loaded_->file, manifest_of(*loaded_), path);
 }
 
 }  // namespace zerohop

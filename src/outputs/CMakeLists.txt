@@ -1,6 +1,9 @@
 zerohop_part(outputs
   SOURCES
+    benchmark_report.cpp
     mot_text.cpp
     result_formats.cpp
     stream_names.cpp
-    text.cpp)
+    text.cpp
+    yaml.cpp
+  LIBRARIES nlohmann_json::nlohmann_json)

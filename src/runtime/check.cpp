@@ -15,7 +15,6 @@
 namespace zerohop {
 namespace {
 
-constexpr int kLargestBatch = 256;
 constexpr int kDeepestQueue = 4096;
 constexpr int kMostKept = 4096;
 constexpr int kMostObjects = 1 << 20;

@@ -8,6 +8,8 @@
 
 namespace zerohop {
 
+inline constexpr int kLargestBatch = 256;
+
 struct CheckedGraph {
   /// Causes come before their effects. The rest is of use only if there are none.
   std::vector<Error> problems;

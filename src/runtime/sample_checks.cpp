@@ -36,7 +36,10 @@ Error bad_tensor(const FlowNode& node, const Tensor& tensor, const TensorSpec& p
 void check_tensor(const Sample& sample, const FlowNode& node, const TensorSpec& promised) {
   const Tensor& tensor = sample.tensor(promised.name);
   const bool may_lack = node.is_transfer || node.contract.role == Role::Output;
-  if (tensor ? !tensor.fits(promised) || !tensor.is_dense() : !may_lack) {
+  // An ONNX file that declares no shape for an output gives it no axes, and it may have any.
+  const bool fits =
+      promised.shape.rank() == 0 ? tensor.type() == promised.type : tensor.fits(promised);
+  if (tensor ? !fits || !tensor.is_dense() : !may_lack) {
     throw bad_tensor(node, tensor, promised);
   }
 }

@@ -3,35 +3,68 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 
 import program
 import scenes
+import toy_models
 
 
-def test_count_tracks(square_finder, tmp_path):
-    # Squares that stand still on the toy model's grid give one box each at the default IoU.
+@pytest.fixture
+def example(cache):
+    def output_of(name, *arguments):
+        command = [Path(program.PATH).with_name(name), *arguments]
+        environment = {**os.environ, "XDG_CACHE_HOME": str(cache)}
+        return subprocess.check_output(command, env=environment, text=True, timeout=200)
+
+    return output_of
+
+
+def still_squares():
+    """Squares that stand on the toy model's grid give one box each at the default IoU."""
     picture = scenes.squares(0)
     picture[:] = 60
     picture[44:68, 44:68] = 255, 0, 0
     picture[124:148, 204:228] = 0, 255, 0
-    scenes.write_video(tmp_path / "in.mp4", [picture] * 5)
-
-    example = Path(program.PATH).with_name("count_tracks")
-    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
-    command = [example, tmp_path / "in.mp4", square_finder[1]]
-    assert subprocess.check_output(command, env=environment, text=True) == "green: 1\nred: 1\n"
+    return picture
 
 
-def output_of(name, *arguments):
-    command = [Path(program.PATH).with_name(name), *arguments]
-    return subprocess.check_output(command, text=True, timeout=200)
+def test_count_tracks(example, square_finder, tmp_path):
+    scenes.write_video(tmp_path / "in.mp4", [still_squares()] * 5)
+    assert example("count_tracks", tmp_path / "in.mp4", square_finder[1]) == "green: 1\nred: 1\n"
 
 
-def test_preprocess(tmp_path):
+def test_first_model(example, square_finder, tmp_path):
+    scenes.write_image(tmp_path / "in.png", still_squares())
+    lines = example("first_model", tmp_path / "in.png", square_finder[1]).splitlines()
+    assert sorted(lines) == ["green [200, 120, 232, 152]", "red [40, 40, 72, 72]"]
+
+
+def test_between_steps(example, square_finder, tmp_path):
+    scenes.write_video(tmp_path / "in.mp4", [still_squares()] * 3)
+    lines = example("between_steps", tmp_path / "in.mp4", square_finder[1]).splitlines()
+    assert [line.rpartition(" ")[0] for line in lines] == ["2 objects, best score"] * 3
+    assert all(0.25 < float(line.split()[-1]) <= 1 for line in lines)
+
+
+def test_raw_tensors(example, tmp_path):
+    model = tmp_path / "three.onnx"
+    toy_models.sum_and_product(model, "abc", ["batch", 2, 3])
+    ramp = np.arange(1, 7, dtype=np.float32).reshape(1, 2, 3)
+    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+    expected = session.run(["product", "sum"], dict.fromkeys("abc", ramp))
+
+    printed = dict(line.split(":") for line in example("raw_tensors", model).splitlines())
+    assert list(printed) == ["product", "sum"]
+    for text, values in zip(printed.values(), expected, strict=True):
+        assert [float(word) for word in text.split()] == values.ravel().tolist()
+
+
+def test_preprocess(example, tmp_path):
     picture = scenes.patches(672, 448)
     scenes.write_image(tmp_path / "in.png", picture)
-    shape, region, mean = output_of("preprocess", tmp_path / "in.png").splitlines()
+    shape, region, mean = example("preprocess", tmp_path / "in.png").splitlines()
 
     assert shape == "shape: [1, 3, 224, 224]"
     assert region == "region: [112, 0, 560, 448]"
@@ -39,27 +72,27 @@ def test_preprocess(tmp_path):
     assert float(mean.removeprefix("mean: ")) == pytest.approx(expected.mean(), abs=1e-3)
 
 
-def test_opencv_frames():
+def test_opencv_frames(example):
     if not (Path(program.PATH).parents[1] / "CMakeCache.txt").exists():
         pytest.skip("a bundle is built without OpenCV")
-    assert output_of("opencv_frames") == "[60 x 30 from (20, 60)] of [160 x 160]\n"
+    assert example("opencv_frames") == "[60 x 30 from (20, 60)] of [160 x 160]\n"
 
 
 @pytest.mark.parametrize("zerohop", ["cuda"], indirect=True)
 @pytest.mark.usefixtures("zerohop")
-def test_custom_cuda_node(tmp_path):
+def test_custom_cuda_node(example, tmp_path):
     # Each frame has one more white column of blocks, whose edges no codec blurs past mid-grey.
     pictures = np.zeros((12, 200, 328, 3), np.uint8)
     for frame, picture in enumerate(pictures):
         picture[:, : 16 * frame] = 255
     scenes.write_video(tmp_path / "in.mp4", pictures)
-    counts = [int(line) for line in output_of("custom_cuda_node", tmp_path / "in.mp4").split()]
+    counts = [int(line) for line in example("custom_cuda_node", tmp_path / "in.mp4").split()]
     assert counts == pytest.approx([200 * 16 * frame for frame in range(12)], abs=100)
 
 
-def test_transcode(clip, tmp_path):
+def test_transcode(example, clip, tmp_path):
     stream = tmp_path / "out.h264"
-    output_of("transcode", clip, stream)
+    example("transcode", clip, stream)
 
     pixels = scenes.ffmpeg("-i", stream, "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
     pictures = np.frombuffer(pixels, np.uint8).reshape(-1, scenes.HEIGHT, scenes.WIDTH, 3)

@@ -117,3 +117,19 @@ def with_output(path, shape, size=(SIZE, SIZE)):
     net = Builder()
     net.op("Identity", net.constant(np.zeros(shape)), name="output")
     net.save(path, "images", {"output": shape}, size)
+
+
+def sum_and_product(path, names, shape):
+    """No detector: it gives the sum of its first two inputs, and the product of them all."""
+    net = Builder()
+    net.op("Add", *names[:2], name="sum")
+    product = names[0]
+    for name in names[1:]:
+        product = net.op("Mul", product, name, name="product" if name == names[-1] else None)
+
+    def ports(names):
+        return [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in names]
+
+    graph = helper.make_graph(net.nodes, "toy", ports(names), ports(["sum", "product"]))
+    opsets = [helper.make_opsetid("", 17)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)

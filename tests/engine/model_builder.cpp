@@ -12,13 +12,19 @@
 namespace zerohop::testing {
 namespace {
 
-void describe(onnx::ValueInfoProto& value, const std::string& name, DataType type,
-              const Shape& shape) {
+onnx::TypeProto::Tensor& describe(onnx::ValueInfoProto& value, const std::string& name,
+                                  DataType type) {
   value.set_name(name);
   auto& tensor = *value.mutable_type()->mutable_tensor_type();
   tensor.set_elem_type(to_onnx_type(type));
+  return tensor;
+}
+
+void describe(onnx::ValueInfoProto& value, const std::string& name, DataType type,
+              const Shape& shape) {
+  auto& axes = *describe(value, name, type).mutable_shape();
   for (const std::int64_t extent : shape) {
-    auto& axis = *tensor.mutable_shape()->add_dim();
+    auto& axis = *axes.add_dim();
     if (extent != Shape::kDynamic) {
       axis.set_dim_value(extent);
     }
@@ -33,15 +39,28 @@ ModelBuilder::ModelBuilder(int opset, DataType type, unsigned seed)
   model_->add_opset_import()->set_version(opset);
 }
 
-std::string ModelBuilder::input(const Shape& shape) {
+std::string ModelBuilder::input(const Shape& shape, DataType type) {
   std::string name = fresh_name();
-  describe(*model_->mutable_graph()->add_input(), name, type_, shape);
+  describe(*model_->mutable_graph()->add_input(), name, type, shape);
   return name;
 }
 
 void ModelBuilder::output(const std::string& name, int rank) {
-  describe(*model_->mutable_graph()->add_output(), name, type_,
-           Shape(Integers(rank, Shape::kDynamic)));
+  output(name, Shape(Integers(rank, Shape::kDynamic)), type_);
+}
+
+void ModelBuilder::output(const std::string& name, const Shape& shape, DataType type) {
+  describe(*model_->mutable_graph()->add_output(), name, type, shape);
+}
+
+std::string ModelBuilder::unranked_input() {
+  std::string name = fresh_name();
+  describe(*model_->mutable_graph()->add_input(), name, type_);
+  return name;
+}
+
+void ModelBuilder::unranked_output(const std::string& name) {
+  describe(*model_->mutable_graph()->add_output(), name, type_);
 }
 
 void ModelBuilder::metadata(const std::string& key, const std::string& value) {

@@ -23,8 +23,14 @@ class ModelBuilder {
   /// `type` is that of inputs, outputs and weights.
   explicit ModelBuilder(int opset = 17, DataType type = DataType::Float32, unsigned seed = 1);
 
-  std::string input(const Shape& shape);
+  std::string input(const Shape& shape) { return input(shape, type_); }
+  std::string input(const Shape& shape, DataType type);
+  /// Its extents are left open.
   void output(const std::string& name, int rank);
+  void output(const std::string& name, const Shape& shape, DataType type);
+  /// These declare no shape at all.
+  std::string unranked_input();
+  void unranked_output(const std::string& name);
   void metadata(const std::string& key, const std::string& value);
 
   std::string integers(const Integers& values);

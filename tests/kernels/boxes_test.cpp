@@ -25,6 +25,8 @@ struct Case {
   std::vector<int> class_ids{0, 1};
   Placement placement{0, 0, kInput};
   Size image = kInput;
+  /// When unset, the whole image.
+  std::optional<Box> region;
 };
 
 class Boxes : public DeviceTest {
@@ -46,12 +48,15 @@ class Boxes : public DeviceTest {
     test.head.scores = test.head.boxes;
     test.head.scores.data = output.as<T>() + 4 * rows;
 
+    const Box whole{0, 0, static_cast<float>(test.image.width),
+                    static_cast<float>(test.image.height)};
     std::vector<Buffer> lists;
     std::vector<BoxJob> jobs;
     while (jobs.size() < test.items.size()) {
       lists.push_back(
           device().allocate(ObjectList::bytes_for(test.selection.max_objects), Purpose::Boundary));
-      jobs.push_back({test.placement, test.image, ObjectList::in(lists.back())});
+      jobs.push_back(
+          {test.placement, test.region.value_or(whole), test.image, ObjectList::in(lists.back())});
     }
     const auto decoder = make_on<BoxDecoder>(
         queue(), {test.head, test.selection, test.class_ids, static_cast<int>(jobs.size())});
@@ -147,6 +152,16 @@ TEST_P(Boxes, MapBackThroughThePaddingAndAreClipped) {
                   .image = {1280, 720}};
   EXPECT_THAT(decode(test)[0],
               ElementsAre(Object{{540, 310, 740, 410}, 0.9F, 0}, Object{{0, 0, 100, 60}, 0.8F, 1}));
+}
+
+TEST_P(Boxes, AreClippedToTheRegionAndToTheFrame) {
+  // The region reaches beyond the frame on the right, and both boxes reach into the padding.
+  const Case test{.items = {{{20, 150, 60, 40, 0.9F, 0}, {600, 490, 60, 40, 0, 0.8F}}},
+                  .placement = {0, 140, {640, 360}},
+                  .image = {1300, 1000},
+                  .region = Box{100, 50, 1380, 770}};
+  EXPECT_THAT(decode(test)[0], ElementsAre(Object{{100, 50, 200, 110}, 0.9F, 0},
+                                           Object{{1240, 710, 1300, 770}, 0.8F, 1}));
 }
 
 TEST_P(Boxes, UnwantedClassesAndNonNumbersAreDropped) {

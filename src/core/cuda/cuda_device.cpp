@@ -74,12 +74,22 @@ class CudaQueue final : public Queue {
   cudaStream_t stream_ = nullptr;
 };
 
+std::string uuid_text(const cudaUUID_t& uuid) {
+  std::string text = "GPU";
+  for (int index = 0; index < 16; ++index) {
+    const bool starts_group = index == 0 || index == 4 || index == 6 || index == 8 || index == 10;
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "", uuid.bytes[index] & 0xFF);
+  }
+  return text;
+}
+
 class CudaDevice final : public DeviceContext {
  public:
   CudaDevice(int index, MemoryMode mode) : index_(index) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, index), "describe the GPU");
     name_ = properties.name;
+    uuid_ = uuid_text(properties.uuid);
     if (properties.major * 10 + properties.minor < kOldestCapability) {
       throw Error("resource.no_gpu", fmt::format("{} is older than Turing", name_),
                   "use a newer card, or --device cpu");
@@ -94,6 +104,7 @@ class CudaDevice final : public DeviceContext {
 
   Device device() const override { return Device::cuda(index_); }
   std::string name() const override { return name_; }
+  std::string uuid() const override { return uuid_; }
   bool is_asynchronous() const override { return true; }
   void bind_thread() const override { check(cudaSetDevice(index_), "start the GPU"); }
   void begin_range(const char* name) const override { nvtxRangePushA(name); }
@@ -129,6 +140,7 @@ class CudaDevice final : public DeviceContext {
 
   int index_;
   std::string name_;
+  std::string uuid_;
   bool mapped_ = false;
 };
 

@@ -114,7 +114,8 @@ class TensorReader {
       throw Error("model.invalid",
                   fmt::format("tensor '{}' of {} has {} elements, which its shape contradicts",
                               tensor.name(), quoted(file_.path), values.size()),
-                  "export or download it again");
+                  "export or download it again")
+          .with_values(std::to_string(values.size()), fmt::format("{}", expected));
     }
     const Shape shape(std::span(tensor.dims().data(), tensor.dims().size()));
     if (values.empty() && bulk_of(shape) > kMostEmptyBulk) {

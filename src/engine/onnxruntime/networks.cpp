@@ -89,7 +89,7 @@ OpenedNetwork open_direct(Queue& queue, const NetworkRequest& request, Provider 
   const auto runner = std::make_shared<Runner>(queue, request, provider, Purpose::Device);
   return {std::make_unique<DirectNetwork>(queue, runner, provider),
           provider == Provider::TensorRt ? Backend::TensorRt : Backend::OnnxRuntime,
-          describe(*runner, provider)};
+          describe(*runner, provider), provider != Provider::Cpu};
 }
 
 OpenedNetwork open_staged(Queue& queue, const NetworkRequest& request) {

@@ -10,6 +10,7 @@
 #include "core/digest.hpp"
 #include "core/files.hpp"
 #include "core/invariant.hpp"
+#include "engine/onnxruntime/networks.hpp"
 
 namespace zerohop::ort {
 namespace {
@@ -40,6 +41,14 @@ SessionOptions session_options(Queue& queue, const NetworkRequest& request, Prov
       .engine_folder = request.cache_folder / "tensorrt" / request.file->hash / digest(setting)};
 }
 
+void fill(Queue& queue, const Tensor& batch, const Tensor& item) {
+  const std::size_t bytes = item.shape().elements() * size_of(item.type());
+  for (std::size_t offset = 0; offset < batch.buffer().size(); offset += bytes) {
+    queue.copy(item.buffer().slice(0, bytes), batch.buffer().slice(offset, bytes));
+  }
+  queue.synchronize();
+}
+
 }  // namespace
 
 Runner::Runner(Queue& queue, const NetworkRequest& request, Provider provider, Purpose purpose)
@@ -61,16 +70,21 @@ Runner::Runner(Queue& queue, const NetworkRequest& request, Provider provider, P
     inputs_.push_back(
         allocate(queue, file.inputs[index].type, request.input_shapes[index], purpose));
   }
-  const std::vector<Shape> shapes = session.output_shapes(group_of(inputs_, 0));
-  for (std::size_t index = 0; index < shapes.size(); ++index) {
-    if (shapes[index].rank() == 0 || shapes[index][0] != group_size_) {
-      throw Error(
-          "model.unsupported",
-          fmt::format("output '{}' of {} has shape {} for a batch of {}", file.outputs[index].name,
-                      quoted(file.path), to_string(shapes[index]), group_size_),
-          "export it with the batch as the first axis of every output");
+  for (std::size_t index = 0; index < request.example.size(); ++index) {
+    fill(queue, inputs_[index], request.example[index]);
+  }
+  for (const Tensor& result : session.evaluate(group_of(inputs_, 0))) {
+    const Shape& shape = result.shape();
+    if (shape.rank() == 0 || shape[0] != group_size_) {
+      throw NoBatchAxis(
+          Error("model.unsupported",
+                fmt::format("output '{}' of {} has shape {} for a batch of {}",
+                            file.outputs[outputs_.size()].name, quoted(file.path), to_string(shape),
+                            group_size_),
+                "export it with the batch as the first axis of every output")
+              .with_values(to_string(shape), fmt::format("a first axis of {}", group_size_)));
     }
-    outputs_.push_back(allocate(queue, file.outputs[index].type, shapes[index], purpose));
+    outputs_.push_back(allocate(queue, result.type(), shape, purpose));
   }
   for (int group = 0; group < groups_; ++group) {
     bindings_.push_back(session.bind(group_of(inputs_, group), group_of(outputs_, group)));

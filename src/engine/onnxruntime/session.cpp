@@ -97,6 +97,9 @@ Ort::Session open_session(const OnnxFile& file, const SessionOptions& options) {
   settings.SetIntraOpNumThreads(options.threads);
   // Decoding and encoding want the cores that idle threads would spin on.
   settings.AddConfigEntry("session.intra_op.allow_spinning", "0");
+  if (!options.profile.empty()) {
+    settings.EnableProfiling(options.profile.c_str());
+  }
   if (options.provider != Provider::Cpu) {
     add_gpu_providers(settings, options);
   }
@@ -178,17 +181,25 @@ Session::Session(std::shared_ptr<const OnnxFile> file, const SessionOptions& opt
 
 Session::~Session() = default;
 
-std::vector<Shape> Session::output_shapes(std::span<const Tensor> inputs) {
+std::vector<Tensor> Session::evaluate(std::span<const Tensor> inputs) {
   Binding binding{.inputs = state_->wrap(inputs)};
   // ONNX Runtime allocates the outputs that are left empty.
   binding.outputs.resize(state_->output_names.size());
   run(binding);
-  std::vector<Shape> shapes;
-  shapes.reserve(binding.outputs.size());
-  for (const Ort::Value& output : binding.outputs) {
-    shapes.emplace_back(output.GetTensorTypeAndShapeInfo().GetShape());
+  std::vector<Tensor> outputs;
+  outputs.reserve(binding.outputs.size());
+  for (const TensorSpec& spec : state_->file->outputs) {
+    const auto value = std::make_shared<Ort::Value>(std::move(binding.outputs[outputs.size()]));
+    const Shape shape(value->GetTensorTypeAndShapeInfo().GetShape());
+    const Buffer bytes(std::shared_ptr<void>(value, value->GetTensorMutableRawData()),
+                       shape.elements() * size_of(spec.type));
+    outputs.emplace_back(bytes, spec.type, shape);
   }
-  return shapes;
+  return outputs;
+}
+
+std::filesystem::path Session::end_profile() {
+  return state_->session.EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get();
 }
 
 std::shared_ptr<Session::Binding> Session::bind(std::span<const Tensor> inputs,
@@ -205,8 +216,7 @@ void Session::run(Binding& binding) {
     throw Error("runtime.inference",
                 fmt::format("ONNX Runtime failed to run {} ({})", quoted(state_->file->path),
                             one_line(failure)),
-                "use an input size that the model was made for, and an export whose output "
-                "shapes do not depend on the picture");
+                "give it inputs of the sizes and values that it was made for");
   }
 }
 

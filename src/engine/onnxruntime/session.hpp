@@ -22,6 +22,8 @@ struct SessionOptions {
   void* stream = nullptr;
   /// Where TensorRT keeps the engines that it builds for this model.
   std::filesystem::path engine_folder;
+  /// How the name of the profiler's file begins. Empty leaves the profiler off.
+  std::filesystem::path profile;
 };
 
 /// Such as "1.24.2". Like everything here, it loads ONNX Runtime if nothing has yet.
@@ -39,13 +41,17 @@ class Session {
   Session(std::shared_ptr<const OnnxFile> file, const SessionOptions& options);
   ~Session();
 
-  /// Runs the model once, since a file need not say the shapes of its outputs.
-  std::vector<Shape> output_shapes(std::span<const Tensor> inputs);
+  /// Runs the model once, into host memory that ONNX Runtime allocates, since a file need not say
+  /// the shapes of its outputs.
+  std::vector<Tensor> evaluate(std::span<const Tensor> inputs);
 
   /// The caller keeps the tensors alive.
   std::shared_ptr<Binding> bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs);
   /// On the CPU the outputs are written when it returns; on a GPU the work is only enqueued.
   void run(Binding& binding);
+
+  /// Stops the profiler, and gives the file that it wrote.
+  std::filesystem::path end_profile();
 
  private:
   struct State;

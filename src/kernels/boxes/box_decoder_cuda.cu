@@ -8,7 +8,8 @@
 namespace zerohop {
 namespace {
 
-constexpr int kJobsPerLaunch = 64;
+/// With these, a launch's arguments stay under 4 KB.
+constexpr int kJobsPerLaunch = 48;
 constexpr int kCollectThreads = 128;
 constexpr int kSelectThreads = 512;
 constexpr int kWarpSize = 32;

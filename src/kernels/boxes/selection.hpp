@@ -25,7 +25,9 @@ struct Selection {
 struct BoxJob {
   /// Where the image lay in the network's input.
   Placement placement;
-  Size image;
+  /// What the image showed of the frame, and the frame's size.
+  Box region;
+  Size frame;
   /// Has room for Selection::max_objects.
   ObjectList objects;
 };
@@ -76,19 +78,22 @@ ZEROHOP_SHARED bool suppresses(const Candidate& kept, const Candidate& other,
   return shared / (a.width() * a.height() + b.width() * b.height() - shared) > selection.iou;
 }
 
-/// Maps the box back into the image, and clips it.
+/// Maps the box back into the frame, and clips it to the region and to the frame.
 ZEROHOP_SHARED Object to_object(const Candidate& candidate, const BoxJob& job) {
-  const auto back = [](float value, int start, int resized, int extent) {
-    const auto limit = static_cast<float>(extent);
-    const float scale = limit / static_cast<float>(resized);
-    return std::min(std::max(0.0F, (value - static_cast<float>(start)) * scale), limit);
+  const auto clip = [](float value, float least, float most) {
+    return std::min(std::max(least, value), most);
+  };
+  const auto back = [&](float value, int start, int resized, float from, float to, int extent) {
+    const float scale = (to - from) / static_cast<float>(resized);
+    const float in_region = clip(from + (value - static_cast<float>(start)) * scale, from, to);
+    return clip(in_region, 0, static_cast<float>(extent));
   };
   const Placement& placed = job.placement;
   const auto back_x = [&](float x) {
-    return back(x, placed.left, placed.size.width, job.image.width);
+    return back(x, placed.left, placed.size.width, job.region.x1, job.region.x2, job.frame.width);
   };
   const auto back_y = [&](float y) {
-    return back(y, placed.top, placed.size.height, job.image.height);
+    return back(y, placed.top, placed.size.height, job.region.y1, job.region.y2, job.frame.height);
   };
   const Box& box = candidate.box;
   return {{back_x(box.x1), back_y(box.y1), back_x(box.x2), back_y(box.y2)},

@@ -1,0 +1,142 @@
+#include "nodes/model_contract.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "engine/batching.hpp"
+#include "engine/onnxruntime/unbatched.hpp"
+
+namespace zerohop::nodes {
+namespace {
+
+/// A known family gives as many items as it gets, whatever batch it was exported with.
+std::vector<TensorSpec> outputs_for(const LoadedModel& model, std::span<const TensorSpec> inputs) {
+  std::vector<TensorSpec> outputs = model.file->outputs;
+  for (TensorSpec& output : outputs) {
+    if (model.recognised && output.shape.rank() > 0) {
+      output.shape[0] = inputs[0].shape[0];
+    }
+  }
+  return outputs;
+}
+
+/// Those whose shapes are known.
+std::uint64_t bytes_of(std::span<const TensorSpec> specs) {
+  std::uint64_t bytes = 0;
+  for (const TensorSpec& spec : specs) {
+    bytes += is_fixed(spec.shape) ? spec.shape.elements() * size_of(spec.type) : 0;
+  }
+  return bytes;
+}
+
+void explain_network(const ModelContract& node, PlanStep& step, const PlanTarget& target) {
+  const LoadedModel& model = *node.model;
+  if (!node.unbatched_because.empty()) {
+    step.choices.push_back(ModelContract::unbatched_choice(node.unbatched_because));
+    return;
+  }
+  if (!node.has_fixed_shapes()) {
+    step.choices.push_back({"backend", std::string(to_string(model.options.backend)),
+                            "opened for each set of shapes, when it arrives"});
+    return;
+  }
+  NetworkPreview network =
+      preview_network(target.device.kind, model.request(target.batch, shapes_of(node.taken)));
+  step.choices.push_back({"backend", std::string(to_string(network.backend)), network.detail});
+  step.layers = std::move(network.layers);
+  step.bytes =
+      network.backend == Backend::Native
+          ? network.bytes
+          : target.batch * (bytes_of(node.taken) + bytes_of(outputs_for(model, node.taken)));
+}
+
+}  // namespace
+
+Contract ModelContract::before_fit() const {
+  Contract contract{.name = std::string(name_of(steps.first)),
+                    .place = Place::Device,
+                    .gives_objects = steps.gives_objects(),
+                    .consumes_tensors = true,
+                    .prefers_full_batches = steps.infers(),
+                    .reads = model->file->weight_files};
+  contract.reads.push_back(model->file->path);
+  if (steps.first != steps.last) {
+    const bool is_whole = steps.takes_images() && steps.gives_objects();
+    contract.name =
+        is_whole ? "detect" : fmt::format("{} and {}", contract.name, name_of(steps.last));
+  }
+  if (steps.gives_objects()) {
+    contract.max_objects = model->detector().options.max_objects;
+    // Its size says where it lay in the network's input.
+    contract.needs_image = Need::IfPresent;
+  }
+  if (steps.takes_images()) {
+    contract.needs_image = Need::Yes;
+  }
+  return contract;
+}
+
+void ModelContract::fit(std::span<const TensorSpec> arriving, Contract& contract) {
+  if (steps.takes_images()) {
+    taken = {model->image_input()};
+  } else {
+    ports = steps.infers() ? Ports::of_inputs(*model) : Ports::of_outputs(*model);
+    taken = ports->choose(arriving);
+    for (const TensorSpec& spec : taken) {
+      contract.needs_tensors.push_back(spec.name);
+    }
+  }
+  if (!steps.gives_objects()) {
+    given = steps.infers() ? outputs_for(*model, taken) : taken;
+    contract.gives_tensors = given;
+  }
+  if (steps.is_network_alone()) {
+    unbatched_because = why_unbatched(*model->file);
+    if (unbatched_because.empty()) {
+      unbatched_because = why_unbatched(shapes_of(taken));
+    }
+  }
+  if (!unbatched_because.empty()) {
+    ort::Unbatched::require_allowed(model->options.backend, unbatched_because);
+    contract.place = Place::Host;
+    contract.prefers_full_batches = false;
+  }
+}
+
+void ModelContract::explain(PlanStep& step, const PlanTarget& target) const {
+  for (const ModelStep one :
+       {ModelStep::Preprocess, ModelStep::Inference, ModelStep::Postprocess}) {
+    if (steps.first != steps.last && steps.first <= one && one <= steps.last) {
+      step.fused.emplace_back(name_of(one));
+    }
+  }
+  step.choices.push_back(model_choice(target.batch));
+  step.choices.push_back({"hash", model->file->hash});
+  if (steps.infers()) {
+    explain_network(*this, step, target);
+  } else {
+    step.bytes = target.batch * bytes_of(taken);
+  }
+}
+
+bool ModelContract::has_fixed_shapes() const {
+  return std::ranges::all_of(taken, is_fixed, &TensorSpec::shape);
+}
+
+Choice ModelContract::model_choice(int batch) const {
+  if (!model->recognised) {
+    return {"model", "network", describe(model->file->inputs)};
+  }
+  const Detector& detector = model->detector();
+  return {"model", detector.layout.family,
+          fmt::format("{}, {} classes, batch {}", to_string(detector.input),
+                      detector.layout.labels.size(), batch)};
+}
+
+// A choice of its own, since a node may run some samples in batches and others not.
+Choice ModelContract::unbatched_choice(std::string_view reason) {
+  return {"backend", "onnxruntime, unbatched", ort::Unbatched::describe(reason)};
+}
+
+}  // namespace zerohop::nodes

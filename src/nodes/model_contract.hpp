@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "model/ports.hpp"
+#include "nodes/model_steps.hpp"
+#include "runtime/plannable.hpp"
+
+namespace zerohop::nodes {
+
+/// What a model's node takes, gives and will do. None of it needs a device.
+struct ModelContract {
+  std::shared_ptr<const LoadedModel> model;
+  ModelSteps steps;
+
+  // `fit` sets the rest.
+
+  /// Unset when the node takes images.
+  std::optional<Ports> ports;
+  /// One sample's tensors, under the names that they arrive by; or what preprocessing makes.
+  std::vector<TensorSpec> taken;
+  std::vector<TensorSpec> given;
+  /// Why no sample can be an item of a batch; else empty.
+  std::string_view unbatched_because;
+
+  Contract before_fit() const;
+  void fit(std::span<const TensorSpec> arriving, Contract& contract);
+  void explain(PlanStep& step, const PlanTarget& target) const;
+
+  bool has_fixed_shapes() const;
+  /// For the plan and the report.
+  Choice model_choice(int batch) const;
+  static Choice unbatched_choice(std::string_view reason);
+};
+
+}  // namespace zerohop::nodes
