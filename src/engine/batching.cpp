@@ -11,20 +11,20 @@ namespace {
 
 /// The first of an operator's inputs whose values, and not only its shape, size the result.
 int first_sizing_input(const onnx::NodeProto& node) {
-  static const std::set<std::string> kFromFirst{
+  static const std::set<std::string> from_first{
       "BlackmanWindow",    "ConstantOfShape", "HammingWindow", "HannWindow", "MelWeightMatrix",
       "NonMaxSuppression", "NonZero",         "Range",         "Unique"};
-  static const std::set<std::string> kFromSecond{
+  static const std::set<std::string> from_second{
       "AffineGrid", "CenterCropPad", "Col2Im", "Compress", "DFT",
       "Expand",     "MaxUnpool",     "OneHot", "Pad",      "Reshape",
       "Resize",     "SequenceAt",    "Slice",  "Split",    "SplitToSequence",
       "Squeeze",    "STFT",          "Tile",   "TopK",     "Unsqueeze",
       "Upsample"};
   const std::string& type = node.op_type();
-  if (kFromFirst.contains(type)) {
+  if (from_first.contains(type)) {
     return 0;
   }
-  return kFromSecond.contains(type) || type.starts_with("Reduce") ? 1 : node.input_size();
+  return from_second.contains(type) || type.starts_with("Reduce") ? 1 : node.input_size();
 }
 
 /// Branches, loops and the file's own functions may hold anything.

@@ -12,8 +12,7 @@ Manifest manifest_of(const LoadedModel& model) {
 }
 
 /// So that a network of no known family is refused now, and not when a graph is built.
-const std::shared_ptr<const LoadedModel>& recognised(
-    const std::shared_ptr<const LoadedModel>& model) {
+std::shared_ptr<const LoadedModel> recognised(std::shared_ptr<const LoadedModel> model) {
   model->detector();
   return model;
 }

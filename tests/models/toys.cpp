@@ -5,8 +5,8 @@
 namespace zerohop::testing {
 
 Model open_model(const ModelBuilder& builder, ModelOptions options) {
-  static const ScratchFolder kCache;
-  options.cache_folder = kCache.path();
+  static const ScratchFolder cache;
+  options.cache_folder = cache.path();
   return Model(builder.save(), options);
 }
 
