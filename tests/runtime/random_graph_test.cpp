@@ -110,7 +110,8 @@ class Trial {
 
   std::string join(const std::vector<std::string>& branches, JoinBy by) {
     latest_joins_ += by == JoinBy::Latest ? 1 : 0;
-    std::string name = next_name();
+    constexpr std::array kRules{"frame", "time", "turns", "latest"};
+    std::string name = next_name() + " by " + kRules[static_cast<int>(by)];
     graph_.insert(name, nodes::Join{by});
     for (const std::string& branch : branches) {
       graph_.connect(branch, name);

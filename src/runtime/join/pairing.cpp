@@ -79,6 +79,9 @@ class Pairing final : public JoinRule {
       waiting_.push_back(std::move(message));
       return;
     }
+    if (is_done()) {
+      return;
+    }
     Partner& partner = partners_[port - 1];
     Lane& lane = partner.lane_for(message.sample.stream_info());
     if (const std::int64_t frame = message.sample.frame();
@@ -92,7 +95,7 @@ class Pairing final : public JoinRule {
     if (message.is_sample() || !message.continues) {
       lane.reached = key_of(message);
     }
-    if (message.is_sample() && !is_done()) {
+    if (message.is_sample()) {
       lane.candidates.push_back(std::move(message));
       ++partner.held;
       trim(partner, lane);
@@ -118,8 +121,10 @@ class Pairing final : public JoinRule {
       out.push_back(std::move(next));
     }
     if (is_done()) {
-      partners_.clear();
-      partners_.resize(parts_.size() - 1);
+      for (Partner& partner : partners_) {
+        partner.lanes.clear();
+        partner.held = 0;
+      }
     }
   }
 
