@@ -38,9 +38,8 @@ struct SampleInternals {
     sample.time_ = time;
   }
 
-  /// For a decoder, which alone learns a frame's place and size.
-  static void redefine(Sample& sample, std::int64_t frame, Size size) {
-    sample.frame_ = frame;
+  /// For a frame that began without an image.
+  static void set_size(Sample& sample, Size size) {
     sample.size_ = size;
     sample.region_ = {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)};
   }

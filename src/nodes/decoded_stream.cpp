@@ -51,7 +51,11 @@ bool DecodedStream::emit_next() {
     return false;
   }
   Sample& frame = frames_[next_frame_++];
-  SampleInternals::redefine(frame, frames_given_++, frame.image().size());
+  // A frame that was encoded within this run keeps its source's size, which its objects are in.
+  if (frame.size() == Size()) {
+    SampleInternals::set_size(frame, frame.image().size());
+  }
+  SampleInternals::stamp(frame, frames_given_++, frame.time());
   stage_.emit(std::move(frame));
   return true;
 }

@@ -1,6 +1,7 @@
 #include "runtime/circuit.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "runtime/plan.hpp"
@@ -25,22 +26,39 @@ Exit exit_for(const FlowNode& from, const FlowInput& input, Edge& edge) {
   return exit;
 }
 
-/// Tells the nodes before `index`, whose buffers it may keep, to set more aside.
-void spread_kept(const Flow& flow, int index, std::size_t readers, Wirings& wirings) {
-  const FlowNode& node = flow[index];
+Stage::Kept kept_by(const FlowNode& node, std::size_t readers) {
   // Each edge after such a join keeps its own newest.
   Stage::Kept kept{node.contract.keeps * (node.keeps_latest() ? static_cast<int>(readers) : 1)};
   if (node.output && (lends(node.output->images) || lends(node.output->tensors))) {
     kept.in_all = node.output->max_loans;
   }
+  return kept;
+}
+
+/// Tells the nodes whose buffers reach `keeper` to set more aside.
+void spread_kept(const Flow& flow, int keeper, Stage::Kept kept, Wirings& wirings) {
   if (kept.for_each_stream + kept.in_all == 0) {
     return;
   }
-  const std::vector<bool> is_upstream = upstream_of(flow, index);
-  for (int earlier = 0; earlier <= index; ++earlier) {
-    if (is_upstream[earlier]) {
-      wirings[earlier].kept.for_each_stream += kept.for_each_stream;
-      wirings[earlier].kept.in_all += kept.in_all;
+  // By node: the items that leave it and that reach the keeper in the same buffers.
+  std::vector<std::set<Item>> reaching(keeper + 1);
+  for (const FlowInput& input : flow[keeper].inputs) {
+    reaching[input.node].insert(input.carried.begin(), input.carried.end());
+  }
+  for (int index = keeper - 1; index >= 0; --index) {
+    std::set<Item>& items = reaching[index];
+    // A copy may be passed over for some samples, so what came before it still counts.
+    bool lends_any = flow[index].is_transfer && !items.empty();
+    for (const Item& item : gifts_of(flow[index].contract)) {
+      lends_any |= items.erase(item) > 0;
+    }
+    if (lends_any) {
+      wirings[index].kept.for_each_stream += kept.for_each_stream;
+      wirings[index].kept.in_all += kept.in_all;
+    }
+    for (const FlowInput& input : flow[index].inputs) {
+      std::set<Item>& earlier = reaching[input.node];
+      std::ranges::set_intersection(items, input.carried, std::inserter(earlier, earlier.end()));
     }
   }
 }
@@ -111,7 +129,7 @@ Circuit::Circuit(Flow flow, const Stage::Shared& shared) : inboxes(flow.size()) 
       wiring.join = prepare_join(flow, index, *node.join, wirings);
       dependent_sources[index] = sources_only_for(flow, index, readers);
     }
-    spread_kept(flow, index, readers[index].size(), wirings);
+    spread_kept(flow, index, kept_by(node, readers[index].size()), wirings);
   }
 
   for (int index = 0; index < count; ++index) {

@@ -355,9 +355,7 @@ BufferPool& Stage::add_result_pool(Purpose purpose) {
 
 BufferPool& Stage::add_pool(Purpose purpose, BufferPool::Count count) {
   const int streams = std::max(static_cast<int>(journal().stream_count()), 1);
-  // Not what the node itself keeps: a decoder keeps many samples, before they have their images.
-  const int kept =
-      (wiring_.kept.for_each_stream - planned_.contract.keeps) * streams + wiring_.kept.in_all;
+  const int kept = wiring_.kept.for_each_stream * streams + wiring_.kept.in_all;
   const std::scoped_lock lock(pools_mutex_);
   return *pools_.emplace_back(std::make_unique<BufferPool>(
       queue_->device(), purpose, BufferPool::Count{count.least + kept, count.wanted + kept}));

@@ -29,7 +29,7 @@ class Stage final : public StageContext {
     PathGuard* paths = nullptr;
   };
 
-  /// The samples that this node, later ones and the user may keep, beyond those on their way.
+  /// The node's buffers that later nodes and the user may keep, beyond those on their way.
   struct Kept {
     int for_each_stream = 0;
     int in_all = 0;

@@ -151,7 +151,7 @@ TEST_P(Encoding, ANewSizeStartsWithAKeyframe) {
     FrameSource source = camera(codec, {10});
     source.fill = [=](Sample& sample) {
       const Size size = sample.frame() < 5 ? kSize : kLarger;
-      SampleInternals::redefine(sample, sample.frame(), size);
+      SampleInternals::set_size(sample, size);
       sample.set_image(picture_for(sample, codec, size));
     };
     const std::vector<Sample> samples = encode(source, {codec, {}, {}, 80});
@@ -211,6 +211,23 @@ TEST_P(Encoding, DecodeGivesTheFramesBackWithTheirObjectsAndAttributes) {
       EXPECT_GT(psnr(in_rgb(sample.image()), in_rgb(picture_for(sample, codec))), 30);
     }
   }
+}
+
+TEST_P(Encoding, AResizedFrameComesBackInItsSourcesPixels) {
+  FrameSource source = camera(Codec::H264, {1});
+  source.size = {4 * kSize.width, 4 * kSize.height};
+  source.fill = [](Sample& sample) {
+    sample.set_image(picture_for(sample, Codec::H264, kSize), {8, 8, 40, 32});
+  };
+  const Graph graph = Graph()
+                          .add(source)
+                          .add(nodes::Encode())
+                          .add(nodes::Decode())
+                          .add(nodes::Output{.images = nodes::Delivery::Copy});
+  const Sample sample = build_on(fresh_device(), graph).pull().sample;
+  EXPECT_EQ(sample.image().size(), kSize);
+  EXPECT_EQ(sample.size(), source.size);
+  EXPECT_EQ(sample.region(), (Box{8, 8, 40, 32}));
 }
 
 TEST(EncodeOptions, ThoseOutOfRangeOrAtOddsAreRefused) {

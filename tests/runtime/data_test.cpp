@@ -35,7 +35,7 @@ Graph copier() {
 class Results : public DeviceTest {
  protected:
   auto build(const nodes::Output& output) const {
-    return build_on(shared_device(), Graph().add(kTakesX).add(copier()).add(output), {.batch = 2});
+    return build_on(fresh_device(), Graph().add(kTakesX).add(copier()).add(output), {.batch = 2});
   }
 
   static void push(zerohop::Run& run, int value) { run.push(Tensors{{"x", tensor_of(value)}}); }

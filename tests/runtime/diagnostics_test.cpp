@@ -1,5 +1,6 @@
 #include <deque>
 #include <future>
+#include <set>
 #include <thread>
 
 #include "support/checks.hpp"
@@ -123,6 +124,18 @@ TEST(Stall, ANodeThatKeepsMoreLoansThanItDeclaresGetsAnErrorAndNoHang) {
   EXPECT_EQ(keeping(50).run().size(), 200);
   EXPECT_THAT([&] { keeping(1).run(); },
               fails_with("runtime.stalled", "between 'lender' and 'delay': every buffer"));
+}
+
+TEST(Stall, OnlyTheNodeWhoseBuffersAreKeptSetsMoreAside) {
+  std::set<const std::byte*> buffers;
+  const Graph witness({.needs_image = Need::Yes}, [&](const Sample& sample) {
+    buffers.insert(sample.image().buffer().data());
+  });
+  Graph graph = Graph().add(FrameSource({200})).add(lender()).add(witness).add(lender());
+  EXPECT_EQ(graph.add(Delay(50, 50)).add(nodes::Output()).set_options(kImpatient).run().size(),
+            200);
+  // Four batches of two.
+  EXPECT_EQ(buffers.size(), 8);
 }
 
 TEST(Stall, ABranchThatHoldsBackMoreThanItDeclaresGetsAnErrorAndNoHang) {

@@ -40,7 +40,7 @@ void Merger::take(Sample& first, const Item& item, const Sample& part) {
     case Item::Kind::Image:
       // A frame that began without an image has no size of its own to keep.
       if (first.size() == Size()) {
-        SampleInternals::redefine(first, first.frame(), part.size());
+        SampleInternals::set_size(first, part.size());
       }
       part.size() == first.size() && part.image() ? first.set_image(part.image(), part.region())
                                                   : first.set_image(part.image());
