@@ -80,7 +80,7 @@ def test_a_file_of_the_first_format_runs_and_keeps_every_option(folder):
 
     edges = {(edge["from"], edge["to"]): edge for edge in load("report.json")["edges"]}
     assert edges["video", "join"]["delivered"] == 12
-    assert 1 < edges["track", "join"]["delivered"] < 6
+    assert edges["track", "join"]["delivered"] == 6
 
 
 @pytest.mark.parametrize(
