@@ -1,6 +1,8 @@
 #include "tally.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 namespace zerohop::cli {
 namespace {
@@ -18,6 +20,31 @@ Contract contract_for(const Job& job) {
   return contract;
 }
 
+/// The graph's end, unless counting there would change the job.
+std::string place_to_count(const std::vector<NodeInfo>& nodes) {
+  // Nothing may follow an Output node.
+  const NodeInfo& last = nodes.back();
+  const bool is_output = last.type == nodes::Output::kType && !last.inputs.empty();
+  std::string end = is_output ? last.inputs.front() : last.name;
+
+  std::set<std::string> before_end{end};
+  for (std::size_t known = 0; known < before_end.size();) {
+    known = before_end.size();
+    for (const NodeInfo& node : std::views::reverse(nodes)) {
+      if (before_end.contains(node.name)) {
+        before_end.insert(node.inputs.begin(), node.inputs.end());
+      }
+    }
+  }
+  // A reader of objects beside a tracker would cost it its weak boxes.
+  for (const NodeInfo& node : std::views::reverse(nodes)) {
+    if (node.type == nodes::Track::kType && !before_end.contains(node.name)) {
+      return node.name;
+    }
+  }
+  return end;
+}
+
 }  // namespace
 
 Graph with_tally(const Job& job, std::int64_t& objects) {
@@ -28,12 +55,8 @@ Graph with_tally(const Job& job, std::int64_t& objects) {
   if (nodes.empty()) {
     return graph;
   }
-  // Nothing may follow an Output node, so the count branches off before one.
-  if (nodes.back().type != nodes::Output::kType || nodes.back().inputs.empty()) {
-    return graph.add(tally);
-  }
   const std::string name = Graph(graph).add(tally).nodes().back().name;
-  return graph.insert(name, tally).connect(nodes.back().inputs.front(), name);
+  return graph.insert(name, tally).connect(place_to_count(nodes), name);
 }
 
 // A node that could not be made has not said what it reads. No input but a pipeline is JSON.

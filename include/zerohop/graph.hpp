@@ -98,7 +98,8 @@ class Graph {
   [[nodiscard]] Run build() const { return build(options_); }
   [[nodiscard]] Run build(const RunOptions& options) const;
 
-  /// Builds it, pushes `inputs` with none dropped, and returns all its results once it has ended.
+  /// Builds it, pushes `inputs` with none dropped, and returns copies of all its results once it
+  /// has ended. Any error of the run is thrown instead; iterate to keep the results beside one.
   std::vector<Sample> run(std::vector<Payload> inputs = {}) const;
 
   /// As docs/pipelines.md defines it. Users' own nodes cannot be saved.

@@ -49,7 +49,8 @@ struct Contract {
   bool gives_image = false;
   bool gives_objects = false;
   bool gives_packet = false;
-  /// Dense tensors, for one sample. Extents that only the run shows are Shape::kDynamic.
+  /// Dense tensors, for one sample. Extents that only the run shows are Shape::kDynamic, and a
+  /// shape with no axes allows any.
   std::vector<TensorSpec> gives_tensors;
   /// The tensors that it needs go no further, unless it gives them again.
   bool consumes_tensors = false;
@@ -63,6 +64,9 @@ struct Contract {
   /// The most samples of a stream that it keeps between calls, to look back at or to emit later.
   /// Their memory is on loan, and the run sets that much more aside.
   int keeps = 0;
+  /// A sample that it has not emitted when a call returns may still come. A join after such a node
+  /// learns that a frame was dropped only from a later one.
+  bool emits_later = false;
 
   /// Checked up front, so that a run neither fails late nor overwrites its own input.
   std::vector<std::filesystem::path> reads;
@@ -81,8 +85,9 @@ class NodeContext {
   /// The streams that reach this node, of those that have been added so far.
   virtual std::vector<std::shared_ptr<const Stream>> streams() const = 0;
 
-  /// Borrows memory on the node's device, for an image or a tensor that it gives. Take at most one
-  /// buffer from a pool for each sample; a node that gives several things numbers its pools from 0.
+  /// Borrows memory on the node's device, for an image or a tensor that it gives, or for scratch. A
+  /// pool's buffers are all as large as its largest, so number a pool from 0 for each kind of
+  /// thing.
   virtual Buffer acquire(std::size_t size, int pool = 0) = 0;
 
   /// Passes a sample on when the current call returns. A sample that is not emitted is dropped.
@@ -113,7 +118,8 @@ class Node {
   /// if they do not suit it. Called once, before the node opens.
   virtual void fit(std::span<const TensorSpec> /*arriving*/, Contract& /*contract*/) {}
 
-  /// Called once, while the run is built, after the nodes before it have opened.
+  /// Called once, while the run is built, after the nodes before it have opened. If the build
+  /// then fails, the node is destroyed with no further call.
   virtual void open(NodeContext& /*context*/) {}
 
   /// Called before the batch that holds a stream's first sample, or one whose size, image

@@ -134,6 +134,7 @@ enum class JoinBy {
   /// Passes on a sample from each input in turn.
   RoundRobin,
   /// Passes on samples as they come. A node after it that is busy gets only each stream's newest.
+  /// Of a frame that several inputs bring, the first to arrive goes on.
   Latest,
 };
 

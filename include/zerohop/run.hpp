@@ -125,14 +125,16 @@ class Run {
   Iterator begin();
   std::default_sentinel_t end() const { return {}; }
 
-  /// Waits for the run to end, and discards results that nobody pulls. False means a timeout.
+  /// Waits for the run to end. Meanwhile it discards the results of each output that no other
+  /// thread has pulled from. False means a timeout.
   bool wait(Timeout timeout = std::nullopt);
 
   /// Reads and takes no more frames. Those queued or in flight are finished, and the run then ends.
   void close_input();
   /// The same for one source. The others go on.
   void close_input(std::string_view source);
-  /// Drops the frames in flight, and returns when the run has ended. Outputs stay valid.
+  /// Drops the frames in flight, and returns when the run has ended. Outputs stay valid. One of the
+  /// run's own nodes may call it too, and then it returns at once.
   void stop();
 
   Stats stats() const;
@@ -151,6 +153,8 @@ class Run::Iterator {
   const Sample& operator*() const { return current_.sample; }
   const Sample* operator->() const { return &current_.sample; }
   Iterator& operator++() {
+    // Its loan must be back before the next is asked for.
+    current_ = {};
     current_ = run_->pull();
     return *this;
   }

@@ -20,6 +20,14 @@ Buffer BufferPool::acquire(std::size_t size, const std::stop_token& stop) {
   return {std::shared_ptr<void>(loan, loan->data()), size, loan->memory(), loan->device()};
 }
 
+void BufferPool::enlarge(Count count) {
+  const std::scoped_lock lock(mutex_);
+  if (count.least > count_.least) {
+    count_ = {count.least, std::max(count.wanted, count_.wanted)};
+    pool_.reset();
+  }
+}
+
 Pool<Buffer> BufferPool::pool_for(std::size_t size) {
   const std::scoped_lock lock(mutex_);
   if (pool_ && size <= slot_size_) {
@@ -28,8 +36,8 @@ Pool<Buffer> BufferPool::pool_for(std::size_t size) {
   // The old block lives on until its loans return. Growing by half at least keeps a folder of
   // ever larger images from doing this often.
   pool_.reset();
-  const std::size_t slot_size =
-      round_up(std::max({size, slot_size_ * 3 / 2, kAlignment}), kAlignment);
+  const std::size_t at_least = size > slot_size_ ? slot_size_ * 3 / 2 : slot_size_;
+  const std::size_t slot_size = round_up(std::max({size, at_least, kAlignment}), kAlignment);
   const std::size_t affordable = std::min<std::size_t>(count_.wanted, kByteBudget / slot_size);
   const std::size_t count = std::max<std::size_t>(affordable, count_.least);
 

@@ -21,6 +21,9 @@ class BufferPool {
 
   BufferPool(DeviceContext& device, Purpose purpose, Count count);
 
+  /// Makes the next request allocate afresh, if the pool holds fewer.
+  void enlarge(Count count);
+
   /// Allocates now what a request of `size` would.
   void reserve(std::size_t size) { pool_for(size); }
 

@@ -21,7 +21,8 @@ class DecodeNode final : public Node {
             .place = Place::Device,
             .needs_packet = Need::Yes,
             .gives_image = true,
-            .keeps = PacketDecoder::kMostKept};
+            .keeps = PacketDecoder::kMostKept,
+            .emits_later = true};
   }
 
   void open(NodeContext& context) override {

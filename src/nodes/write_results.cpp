@@ -38,13 +38,11 @@ class WriteResultsNode final : public Node {
       throw Error("misconfig.option", "MOTChallenge text cannot tell several streams apart",
                   "give one input, or write JSON Lines");
     }
-    make_folders(options_.path.parent_path());
-    file_ = std::make_unique<OutputFile>(options_.path.c_str());
-    file_->write(syntax_.header);
     if (options_.path != "-") {
       StageContext::of(context).journal().add_output(options_.path);
     }
     text_.reserve(kRoomForText);
+    text_ = syntax_.header;
   }
 
   // Each batch is written at once and in whole lines, so a reader never waits for a buffer to fill
@@ -60,10 +58,17 @@ class WriteResultsNode final : public Node {
     flush();
   }
 
+  void close(NodeContext& /*context*/) override { flush(); }
+
  private:
   static constexpr std::size_t kRoomForText = 1 << 20;
 
   void flush() {
+    // Not in open, because a run that then fails to start must leave earlier results as they were.
+    if (!file_) {
+      make_folders(options_.path.parent_path());
+      file_ = std::make_unique<OutputFile>(options_.path.c_str());
+    }
     file_->write(text_);
     text_.clear();
   }

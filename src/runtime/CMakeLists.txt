@@ -32,6 +32,7 @@ zerohop_part(runtime
     run.cpp
     sample_checks.cpp
     stage.cpp
+    stage_pools.cpp
     trace.cpp
     transfer.cpp
     watchdog.cpp

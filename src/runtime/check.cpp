@@ -83,7 +83,7 @@ void check_branches(const Flow& flow, const FlowNode& join) {
       if (shares_fork && std::ranges::any_of(join.inputs, follows_latest)) {
         throw bad_graph(fmt::format("'{}' waits for frames that '{}' may drop on one branch alone",
                                     join.name, flow[latest].name),
-                        "put the Latest join before the fork, or join by Latest here too");
+                        "put the Latest join before the fork");
       }
     }
   }

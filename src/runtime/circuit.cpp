@@ -26,9 +26,10 @@ Exit exit_for(const FlowNode& from, const FlowInput& input, Edge& edge) {
   return exit;
 }
 
-Stage::Kept kept_by(const FlowNode& node, std::size_t readers) {
+StagePools::Kept kept_by(const FlowNode& node, std::size_t readers) {
   // Each edge after such a join keeps its own newest.
-  Stage::Kept kept{node.contract.keeps * (node.keeps_latest() ? static_cast<int>(readers) : 1)};
+  StagePools::Kept kept{node.contract.keeps *
+                        (node.keeps_latest() ? static_cast<int>(readers) : 1)};
   if (node.output && (lends(node.output->images) || lends(node.output->tensors))) {
     kept.in_all = node.output->max_loans;
   }
@@ -36,7 +37,7 @@ Stage::Kept kept_by(const FlowNode& node, std::size_t readers) {
 }
 
 /// Tells the nodes whose buffers reach `keeper` to set more aside.
-void spread_kept(const Flow& flow, int keeper, Stage::Kept kept, Wirings& wirings) {
+void spread_kept(const Flow& flow, int keeper, StagePools::Kept kept, Wirings& wirings) {
   if (kept.for_each_stream + kept.in_all == 0) {
     return;
   }
@@ -50,7 +51,11 @@ void spread_kept(const Flow& flow, int keeper, Stage::Kept kept, Wirings& wiring
     // A copy may be passed over for some samples, so what came before it still counts.
     bool lends_any = flow[index].is_transfer && !items.empty();
     for (const Item& item : gifts_of(flow[index].contract)) {
-      lends_any |= items.erase(item) > 0;
+      lends_any |= items.contains(item);
+      // A user's node may give a view of what it got, such as a crop.
+      if (flow[index].type != "custom") {
+        items.erase(item);
+      }
     }
     if (lends_any) {
       wirings[index].kept.for_each_stream += kept.for_each_stream;
@@ -112,7 +117,7 @@ Circuit::Circuit(Flow flow, const Stage::Shared& shared) : inboxes(flow.size()) 
     Stage::Wiring& wiring = wirings[index];
     wiring.inbox = &inboxes[index];
     wiring.outbox.batch_size = shared.batch_size;
-    wiring.outbox.may_emit_later = node.contract.keeps > 0 && !node.join;
+    wiring.outbox.may_emit_later = node.contract.emits_later;
     wiring.is_last = index == count - 1;
     for (const FlowInput& input : node.inputs) {
       const FlowNode& from = flow[input.node];

@@ -31,6 +31,18 @@ PlanTarget target_for_plan(const RunOptions& options) {
   }
 }
 
+Graph without_loans(Graph graph) {
+  for (GraphInternals::Entry& entry : GraphInternals::entries(graph)) {
+    if (auto* const output = std::any_cast<nodes::Output>(&entry.description)) {
+      for (nodes::Delivery* const delivery : {&output->images, &output->tensors}) {
+        *delivery = lends(*delivery) ? nodes::Delivery::Copy : *delivery;
+      }
+      entry.make = [copying = *output] { return copying.make(); };
+    }
+  }
+  return graph;
+}
+
 }  // namespace
 
 std::vector<Error> Graph::validate(const RunOptions& options) const {
@@ -62,7 +74,7 @@ std::vector<Sample> Graph::run(std::vector<Payload> inputs) const {
   options.overflow = Overflow::Block;
   return with_reproduction(*this, options, [&] {
     const auto open = [&] { return open_device(options.device, options.memory); };
-    return Pipeline(*this, options, open).run_through(std::move(inputs));
+    return Pipeline(without_loans(*this), options, open).run_through(std::move(inputs));
   });
 }
 

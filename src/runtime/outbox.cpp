@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include <fmt/format.h>
+
 namespace zerohop {
 namespace {
 
@@ -45,6 +47,14 @@ void Outbox::announce(std::span<const Message> given) {
 
 // Every branch then brings the same frames in the same order, each as samples or as a skip.
 void Outbox::announce_in_order(std::span<const Message> given) {
+  for (const Message& emitted : messages_) {
+    if (emitted.sample.frame() <= lag_of(emitted.sample).given) {
+      throw Error("misconfig.node",
+                  fmt::format("frame {} was emitted in a later call than it was given in",
+                              emitted.sample.frame()),
+                  "set emits_later in the node's Contract");
+    }
+  }
   scratch_.swap(messages_);
   for (auto input = given.begin(); input != given.end(); ++input) {
     const auto next = std::next(input);
@@ -64,6 +74,7 @@ void Outbox::announce_in_order(std::span<const Message> given) {
       messages_.push_back(Message::skip(input->sample));
     }
     messages_.back().continues = input->continues;
+    lag_of(input->sample).given = input->sample.frame() - (input->continues ? 1 : 0);
   }
   // Samples of the node's own making.
   for (Message& emitted : scratch_) {

@@ -47,7 +47,7 @@ class Outbox {
   void close();
 
  private:
-  /// For a node that may emit later.
+  /// The last frames of one stream.
   struct Lag {
     std::int64_t given = -1;
     std::int64_t emitted = -1;

@@ -41,7 +41,17 @@ Outlet::Outlet(Edge::Config config, const std::optional<nodes::Output>& options,
     : edge_(inbox_.add_edge(std::move(config), journal)),
       options_(options.value_or(nodes::Output())) {}
 
+bool Outlet::is_pulled_by_another_thread() const {
+  const std::thread::id puller = puller_;
+  return has_several_pullers_ ||
+         (puller != std::thread::id() && puller != std::this_thread::get_id());
+}
+
 Pulled Outlet::pull(Run::Timeout timeout) {
+  if (std::thread::id first; !puller_.compare_exchange_strong(first, std::this_thread::get_id()) &&
+                             first != std::this_thread::get_id()) {
+    has_several_pullers_ = true;
+  }
   if (*loans_ >= options_.max_loans) {
     // Only if there is a result to refuse: the end and a timeout need no buffer.
     if (!inbox_.await(timeout)) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "runtime/inbox.hpp"
 #include "zerohop/nodes.hpp"
@@ -23,12 +24,17 @@ class Outlet {
   /// Throws resource.loans, and takes nothing, while the user holds too many.
   Pulled pull(Run::Timeout timeout);
 
+  bool is_pulled_by_another_thread() const;
+
  private:
   void lend(Sample& sample) const;
 
   Inbox inbox_;
   Edge& edge_;
   nodes::Output options_;
+  /// The first thread that pulled, and whether a second has.
+  std::atomic<std::thread::id> puller_;
+  std::atomic<bool> has_several_pullers_ = false;
   /// Each loan holds a share of it.
   std::shared_ptr<std::atomic<int>> loans_ = std::make_shared<std::atomic<int>>(0);
 };

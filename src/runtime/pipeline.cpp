@@ -11,6 +11,7 @@
 #include <pthread.h>
 
 #include "core/cpu_device.hpp"
+#include "core/recycled_memory.hpp"
 #include "core/scope_exit.hpp"
 #include "runtime/check.hpp"
 #include "runtime/graph_internals.hpp"
@@ -20,6 +21,9 @@ namespace zerohop {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+/// On a stage's thread, the run that it belongs to.
+thread_local const Pipeline* own_pipeline = nullptr;
 
 class Deadline {
  public:
@@ -136,6 +140,7 @@ void Pipeline::start() {
 }
 
 void Pipeline::run_stage(Stage& stage) {
+  own_pipeline = this;
   name_this_thread(stage.name());
   if (!stage.run()) {
     // The other branches finish the frames that they have.
@@ -197,13 +202,14 @@ Pulled Pipeline::pull(std::string_view output, Run::Timeout timeout) {
 }
 
 bool Pipeline::wait(Run::Timeout timeout) {
+  std::pmr::vector<Edge*> unread(&recycled_memory());
   for (const Outlet* const outlet : outlets_) {
-    outlet->edge().begin_discarding();
+    if (!outlet->is_pulled_by_another_thread()) {
+      unread.emplace_back(&outlet->edge())->begin_discarding();
+    }
   }
   const bool has_ended = wait_for_stages(Deadline(timeout).remaining());
-  for (const Outlet* const outlet : outlets_) {
-    outlet->edge().end_discarding();
-  }
+  std::ranges::for_each(unread, &Edge::end_discarding);
   if (has_ended) {
     journal_.throw_if_failed();
   }
@@ -263,7 +269,9 @@ void Pipeline::cancel() {
 
 void Pipeline::stop() {
   cancel();
-  wait_for_stages(std::nullopt);
+  if (own_pipeline != this) {
+    wait_for_stages(std::nullopt);
+  }
 }
 
 Stats Pipeline::stats() const {

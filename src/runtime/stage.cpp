@@ -5,14 +5,11 @@
 
 #include <fmt/format.h>
 
-#include "core/options.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/sample_checks.hpp"
 
 namespace zerohop {
 namespace {
-
-constexpr int kMostPools = 64;
 
 std::unique_ptr<Queue> make_queue_for(const Contract& contract, const Stage::Shared& shared) {
   DeviceContext& place = contract.place == Place::Device ? *shared.device : *shared.host;
@@ -32,6 +29,7 @@ Stage::Stage(FlowNode planned, Wiring wiring, const Shared& shared)
       wiring_(std::move(wiring)),
       shared_(shared),
       queue_(make_queue_for(planned_.contract, shared)),
+      pools_(queue_->device(), {shared.batch_size, wiring_.kept, planned_.contract.keeps}),
       node_(std::move(planned_.node)),
       in_flight_(
           *queue_, *shared.journal,
@@ -86,7 +84,8 @@ bool Stage::run() noexcept {
   };
 
   attempt([this] {
-    queue_->device().bind_thread();
+    // A host node's stage waits on the device's fences too.
+    shared_.device->bind_thread();
     is_source() ? produce() : consume();
   });
   // Earlier stages stop when no reader is left; later ones finish what they have.
@@ -122,13 +121,12 @@ Stage::State Stage::state() const {
   State state{.has_ended = has_ended_,
               .is_source = is_source(),
               .has_work_in_flight = in_flight_.is_busy(),
+              .is_starved = pools_.is_starved(),
               .holds_samples = joiner_ && joiner_->holds_samples(),
               .awaited = wiring_.inbox->awaited()};
   for (const Exit& exit : exits()) {
     state.blocked_on = exit.edge->is_blocking() ? exit.edge : state.blocked_on;
   }
-  const std::scoped_lock lock(pools_mutex_);
-  state.is_starved = std::ranges::any_of(pools_, &BufferPool::is_awaited);
   return state;
 }
 
@@ -247,9 +245,7 @@ void Stage::end_streams() {
 }
 
 void Stage::begin_work(std::size_t frames) {
-  for (const BufferPool* const pool : result_pools_) {
-    pool->await(frames);
-  }
+  current_pools().begin_call(frames);
   if (own_step_) {
     in_flight_.mark(*own_step_);
   }
@@ -330,14 +326,7 @@ Inlet& Stage::add_inlet(const nodes::Input& options) {
 }
 
 Buffer Stage::acquire(std::size_t size, int pool) {
-  require_within("a pool's number", pool, 0, kMostPools - 1);
-  numbered_pools_.resize(std::max<std::size_t>(numbered_pools_.size(), pool + 1));
-  std::optional<WarmUp> warm_up;
-  if (numbered_pools_[pool] == nullptr) {
-    warm_up.emplace();
-    numbered_pools_[pool] = &add_result_pool(Purpose::Device);
-  }
-  Buffer buffer = numbered_pools_[pool]->acquire(size);
+  Buffer buffer = current_pools().acquire(size, pool);
   if (opened_) {
     // It may be scratch memory, which no sample keeps alive until the device is done.
     in_flight_.hold_scratch(buffer);
@@ -346,19 +335,16 @@ Buffer Stage::acquire(std::size_t size, int pool) {
 }
 
 BufferPool& Stage::add_result_pool(Purpose purpose) {
-  const int kept =
-      planned_.contract.keeps * std::max(static_cast<int>(journal().stream_count()), 1);
-  // A batch must be filled before any buffer returns; the rest let later stages work meanwhile.
-  return *result_pools_.emplace_back(
-      &add_pool(purpose, {.least = batch_size() + kept, .wanted = 4 * batch_size() + kept}));
+  return current_pools().add_for_results(purpose);
 }
 
 BufferPool& Stage::add_pool(Purpose purpose, BufferPool::Count count) {
-  const int streams = std::max(static_cast<int>(journal().stream_count()), 1);
-  const int kept = wiring_.kept.for_each_stream * streams + wiring_.kept.in_all;
-  const std::scoped_lock lock(pools_mutex_);
-  return *pools_.emplace_back(std::make_unique<BufferPool>(
-      queue_->device(), purpose, BufferPool::Count{count.least + kept, count.wanted + kept}));
+  return current_pools().add(purpose, count);
+}
+
+StagePools& Stage::current_pools() {
+  pools_.set_streams(static_cast<int>(journal().stream_count()));
+  return pools_;
 }
 
 }  // namespace zerohop

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -12,6 +11,7 @@
 #include "runtime/inlet.hpp"
 #include "runtime/join/joiner.hpp"
 #include "runtime/outbox.hpp"
+#include "runtime/stage_pools.hpp"
 
 namespace zerohop {
 
@@ -29,12 +29,6 @@ class Stage final : public StageContext {
     PathGuard* paths = nullptr;
   };
 
-  /// The node's buffers that later nodes and the user may keep, beyond those on their way.
-  struct Kept {
-    int for_each_stream = 0;
-    int in_all = 0;
-  };
-
   struct Wiring {
     /// A source's has no edge.
     Inbox* inbox = nullptr;
@@ -42,7 +36,7 @@ class Stage final : public StageContext {
     std::optional<JoinSetting> join;
     /// The sources that are of no more use once this stage will give no more.
     std::vector<Stage*> dependent_sources;
-    Kept kept;
+    StagePools::Kept kept;
     /// Frames count as finished when they leave it.
     bool is_last = false;
   };
@@ -122,17 +116,15 @@ class Stage final : public StageContext {
   void begin_work(std::size_t frames);
   void pass_on(int frames);
   void close_node();
+  /// Sized for the streams that there are by now.
+  StagePools& current_pools();
   void require_source(const char* action) const;
 
   FlowNode planned_;
   Wiring wiring_;
   const Shared& shared_;
   std::unique_ptr<Queue> queue_;
-  mutable std::mutex pools_mutex_;
-  std::vector<std::unique_ptr<BufferPool>> pools_;
-  std::vector<BufferPool*> result_pools_;
-  /// By the number that NodeContext::acquire is given.
-  std::vector<BufferPool*> numbered_pools_;
+  StagePools pools_;
   std::unique_ptr<Inlet> inlet_;
   std::unique_ptr<Node> node_;
   std::unique_ptr<Joiner> joiner_;

@@ -120,7 +120,7 @@ class Diagnosis {
         {state.awaited.front()->config().from, stage.name(),
          fmt::format("'{}' waits for a frame that cannot come while its other inputs are full",
                      stage.name())},
-        "say in Contract::keeps how many samples a node holds back, or join by Latest"};
+        "say in Contract::keeps how many samples a node holds back"};
   }
 
   const Circuit& circuit_;

@@ -1,5 +1,6 @@
 """Pipeline files, plans, traces and error reports, through the command."""
 
+import itertools
 import json
 import os
 import shutil
@@ -74,7 +75,8 @@ def test_a_file_of_the_first_format_runs_and_keeps_every_option(folder):
     # The detector sees a few frames a second, and each frame gets its latest result.
     frames = program.read_lines(Path("out.jsonl").read_text())
     assert [frame["frame"] for frame in frames] == list(range(12))
-    assert frames[0]["objects"] and frames[1]["objects"] == frames[0]["objects"]
+    assert frames[0]["objects"]
+    assert frames[1]["objects"] == frames[0]["objects"]
     assert frames[-1]["objects"] != frames[0]["objects"]
     assert len(list(folder.glob("frames/*.jpg"))) == 12
 
@@ -104,6 +106,29 @@ def test_a_command_line_that_does_not_suit_a_pipeline_harms_nothing(folder, argu
 def test_a_plan_saves_no_pipeline_over_an_input(folder):
     result = program.call("plan", *JOB, "--save-pipeline", "in.mp4")
     assert "io.would_overwrite" in result.stderr
+
+
+def test_a_job_that_fails_to_start_leaves_earlier_results(folder):
+    Path("out.jsonl").write_text("earlier")
+    nodes = [
+        {"type": "video_input", "options": {"sources": ["in.mp4"]}},
+        {"type": "write_results", "options": {"path": "out.jsonl"}},
+        {"type": "detect", "options": {"model": "squares.onnx", "backend": "native"}},
+    ]
+    Path("p.json").write_text(json.dumps({"version": 1, "nodes": nodes}))
+    assert "misconfig.backend" in program.call("run", "p.json", "--device", "cpu").stderr
+    assert Path("out.jsonl").read_text() == "earlier"
+
+
+def test_the_commands_count_does_not_stand_beside_a_tracker(folder):
+    succeed("plan", *JOB, "--save-pipeline", "p.json")
+    pipeline = load("p.json")
+    pipeline["nodes"] += [
+        {"type": "write_images", "inputs": ["detect"], "options": {"folder": "f"}}
+    ]
+    Path("p.json").write_text(json.dumps(pipeline))
+    edges = plan_of("p.json", "--device", "cpu")["edges"]
+    assert [edge["from"] for edge in edges if edge["to"] == "count"] == ["track"]
 
 
 def test_a_misspelt_key_names_the_right_one(folder):
@@ -144,7 +169,8 @@ def test_a_gpu_plan_needs_no_gpu_and_shows_that_no_image_leaves_it(folder):
     assert not Path("out.jsonl").exists()
     steps = {step["node"]: step for step in plan["steps"]}
     assert any("convolve" in layer for layer in steps["detect"]["layers"])
-    assert steps["detect"]["fused"] and steps["detect"]["bytes"] > 0
+    assert steps["detect"]["fused"]
+    assert steps["detect"]["bytes"] > 0
 
     [copy] = [step["node"] for step in plan["steps"] if step["type"] in ("upload", "download")]
     [copied] = [edge["data"] for edge in plan["edges"] if edge["from"] == copy]
@@ -188,12 +214,12 @@ def test_a_trace_has_a_span_for_each_batch_of_the_report(zerohop, folder):
         assert {span["name"] for span in spans} == {stage["name"]}
         assert len(spans) == stage["batches"]
         assert sum(span["args"]["frames"] for span in spans) == scenes.FRAMES
-        assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in zip(spans, spans[1:], strict=False))
+        assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in itertools.pairwise(spans))
 
 
 def example(name, *arguments):
     command = [Path(program.PATH).with_name(name), *arguments]
-    environment = os.environ | {"XDG_CACHE_HOME": os.getcwd()}
+    environment = os.environ | {"XDG_CACHE_HOME": str(Path.cwd())}
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200)
 
 

@@ -126,6 +126,26 @@ TEST(OneShot, TakesMoreInputsThanTheQueuesHoldAndDropsNone) {
   EXPECT_THAT([&] { graph.run(inputs); }, fails_with("misconfig.push"));
 }
 
+TEST(Loans, OneAtATimeSufficesForALoopAndAOneShotRunNeedsNone) {
+  const Graph graph = Graph()
+                          .add(kTakesX)
+                          .add(nodes::Output{.tensors = nodes::Delivery::Loan, .max_loans = 1})
+                          .set_options(kOnCpu);
+  const std::vector<Payload> inputs(3, Tensors{{"x", tensor_of(1)}});
+  EXPECT_EQ(graph.run(inputs).size(), 3);
+
+  auto run = graph.build();
+  for (const Payload& input : inputs) {
+    run.push(input);
+  }
+  run.close_input();
+  int sum = 0;
+  for (const Sample& sample : run) {
+    sum += *sample.tensor("x").data<std::int32_t>();
+  }
+  EXPECT_EQ(sum, 3);
+}
+
 TEST(Attributes, StayWithTheirFrameAndACopyIsItsOwn) {
   auto run = Graph()
                  .add(nodes::Input())

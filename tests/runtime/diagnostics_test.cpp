@@ -94,7 +94,10 @@ class Delay final : public Node {
   Delay(std::size_t delay, int declared) : delay_(delay), declared_(declared) {}
 
   Contract contract() const override {
-    return {.name = "delay", .needs_image = Need::IfPresent, .keeps = declared_};
+    return {.name = "delay",
+            .needs_image = Need::IfPresent,
+            .keeps = declared_,
+            .emits_later = declared_ > 0};
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
@@ -126,7 +129,7 @@ TEST(Stall, ANodeThatKeepsMoreLoansThanItDeclaresGetsAnErrorAndNoHang) {
               fails_with("runtime.stalled", "between 'lender' and 'delay': every buffer"));
 }
 
-TEST(Stall, OnlyTheNodeWhoseBuffersAreKeptSetsMoreAside) {
+TEST(Stall, OnlyANodeWhoseBuffersAreKeptSetsMoreAside) {
   std::set<const std::byte*> buffers;
   const Graph witness({.needs_image = Need::Yes}, [&](const Sample& sample) {
     buffers.insert(sample.image().buffer().data());
@@ -136,6 +139,44 @@ TEST(Stall, OnlyTheNodeWhoseBuffersAreKeptSetsMoreAside) {
             200);
   // Four batches of two.
   EXPECT_EQ(buffers.size(), 8);
+}
+
+TEST(Stall, ANodeMayTakeManyBuffersInOneCall) {
+  const Graph greedy({}, [](Sample& /*sample*/, NodeContext& context) {
+    std::set<const std::byte*> buffers;
+    for (int count = 0; count < 100; ++count) {
+      buffers.insert(context.acquire(8).data());
+    }
+    return buffers.size() == 100;
+  });
+  Graph graph = Graph().add(FrameSource({20})).add(greedy).add(nodes::Output());
+  EXPECT_EQ(graph.set_options(kImpatient).run().size(), 20);
+}
+
+/// Adds a stream with one frame in each call.
+class Latecomers final : public Node {
+ public:
+  Contract contract() const override { return {.role = Role::Source}; }
+
+  void process(std::span<Sample> /*batch*/, NodeContext& context) override {
+    const auto stream = context.add_stream({});
+    context.emit(Sample(stream, 0, 0, {1, 1}));
+    // The others must have taken up the stream before the next comes.
+    std::this_thread::sleep_for(200us);
+    if (stream->id == 99) {
+      context.finish();
+    }
+  }
+};
+
+TEST(Stall, PoolsGrowForStreamsThatComeLateAndThroughACrop) {
+  const Graph crop({.needs_image = Need::Yes, .gives_image = true},
+                   [](Sample& sample) { sample.crop(sample.region()); });
+  const Graph keeper(
+      {.needs_image = Need::Yes, .keeps = 1},
+      [kept = std::vector<Sample>()](const Sample& sample) mutable { kept.push_back(sample); });
+  Graph graph = Graph().add(Latecomers()).add(lender()).add(crop).add(keeper).add(nodes::Output());
+  EXPECT_EQ(graph.set_options(kImpatient).run().size(), 100);
 }
 
 TEST(Stall, ABranchThatHoldsBackMoreThanItDeclaresGetsAnErrorAndNoHang) {
@@ -153,6 +194,7 @@ TEST(Stall, ABranchThatHoldsBackMoreThanItDeclaresGetsAnErrorAndNoHang) {
   EXPECT_EQ(keeping(100).run().size(), 400);
   EXPECT_THAT([&] { keeping(1).run(); },
               fails_with("runtime.stalled", "between 'delay' and 'join'"));
+  EXPECT_THAT([&] { keeping(0).run(); }, fails_with("misconfig.node", "emits_later"));
 }
 
 Error error_of(const std::function<void()>& work) {

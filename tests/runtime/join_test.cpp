@@ -57,6 +57,11 @@ TEST(Join, ByFrameNeverWaitsForFramesThatABranchDropped) {
   EXPECT_EQ(run.stats().dropped_frames, 498);
 }
 
+TEST(Join, ANodeThatOnlyLooksBackMayDropAnyNumberOfFrames) {
+  const Graph motion({.keeps = 1}, [](const Sample& sample) { return sample.frame() == 500; });
+  EXPECT_EQ(results_of(joined(FrameSource({1000}), Step({}), motion, {})).size(), 1);
+}
+
 TEST(Join, ByTimeLendsASlowBranchsResultToTheFramesAfterIt) {
   const nodes::Join join{.by = JoinBy::Time, .max_age = 0.2};
   EXPECT_THAT(
@@ -106,6 +111,8 @@ TEST(Join, EndsWithItsFirstInputThoughAnotherIsEndless) {
 TEST(Join, RefusesSourcesWhoseStreamsCannotBePaired) {
   EXPECT_THAT([] { results_of(two_sources(FrameSource({1, 1}), FrameSource({1}), {})); },
               fails_with("misconfig.graph", "2 streams with 1"));
+  EXPECT_THAT([] { results_of(two_sources(FrameSource({1}), FrameSource({1, 1}), {})); },
+              fails_with("misconfig.graph", "1 streams with 2"));
 }
 
 TEST(Join, RoundRobinTakesTurnsUntilAnInputEnds) {

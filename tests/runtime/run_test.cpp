@@ -118,6 +118,29 @@ TEST(Run, StoppingWakesAWaiterAndClosesTheNodes) {
   EXPECT_EQ(log.back(), "close");
 }
 
+TEST(Run, ANodeMayStopItsOwnRun) {
+  std::promise<zerohop::Run*> built;
+  auto run = Graph()
+                 .add(FrameSource({FrameSource::kEndless}))
+                 .add({}, [own = built.get_future().share()](Sample&) { own.get()->stop(); })
+                 .build(kOnCpu);
+  built.set_value(&run);
+  EXPECT_TRUE(run.wait());
+}
+
+TEST(Run, WaitingTakesNoResultFromAThreadThatPulls) {
+  auto run = Graph().add(FrameSource({300})).add(plain_output()).build(kOnCpu);
+  std::promise<void> has_begun;
+  auto rest = std::async(std::launch::async, [&] {
+    run.pull();
+    has_begun.set_value();
+    return pull_all(run).size();
+  });
+  has_begun.get_future().wait();
+  run.wait();
+  EXPECT_EQ(rest.get(), 299);
+}
+
 TEST(Run, DeliversEarlierResultsAndThenTheError) {
   const Step faulty({.name = "faulty"}, [](Sample& sample, NodeContext&) {
     if (sample.frame() == 3) {

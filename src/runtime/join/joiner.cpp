@@ -75,7 +75,7 @@ bool Joiner::make_requests() {
       throw Error("runtime.stalled",
                   fmt::format("'{}' holds {} frames from '{}' that its other inputs do not match",
                               stage_.name(), held, inbox_.edges()[port].config().from),
-                  "feed its inputs' streams at matching rates, or join them by Latest");
+                  "feed its inputs' streams at matching rates");
     }
     request.is_awaited = !request.is_finished && rule_->awaits(port);
     request.room = request.is_awaited ? batch : std::min(batch, ahead - std::min(held, ahead));

@@ -48,7 +48,7 @@ void require_equal_counts(const JoinSetting& setting, const StageContext& stage)
         streams, [&](const auto& stream) { return setting.sources[port].contains(stream->node); });
   };
   for (std::size_t port = 1; port < setting.sources.size(); ++port) {
-    if (count_at(port) > 0 && count_at(port) < count_at(0)) {
+    if (count_at(0) > 0 && count_at(port) > 0 && count_at(port) != count_at(0)) {
       throw bad_graph(fmt::format("'{}' cannot pair {} streams with {}", stage.name(), count_at(0),
                                   count_at(port)),
                       "give each source as many streams as the first has")
