@@ -26,6 +26,11 @@ function(zerohop_test name)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 
+if(ZEROHOP_CUDA)
+  add_library(nvtx_recorder MODULE support/nvtx_recorder.cpp)
+  target_include_directories(nvtx_recorder SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+
 add_subdirectory(cli)
 add_subdirectory(codecs)
 add_subdirectory(core)

@@ -217,6 +217,14 @@ def test_a_trace_has_a_span_for_each_batch_of_the_report(zerohop, folder):
         assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in itertools.pairwise(spans))
 
 
+def test_on_a_gpu_each_call_of_a_node_is_an_nvtx_range(zerohop, folder):
+    recorder = Path(program.PATH).parents[1] / "lib/libnvtx_recorder.so"
+    environment = os.environ | {"NVTX_INJECTION64_PATH": str(recorder)}
+    lines = zerohop.run(*JOB, "--report", "report.json", env=environment).stderr.splitlines()
+    [track] = [stage for stage in load("report.json")["stages"] if stage["name"] == "track"]
+    assert lines.count("nvtx push track") == (track["batches"] if zerohop.device == "cuda" else 0)
+
+
 def example(name, *arguments):
     command = [Path(program.PATH).with_name(name), *arguments]
     environment = os.environ | {"XDG_CACHE_HOME": str(Path.cwd())}
