@@ -23,7 +23,7 @@ add_custom_target(fuzzers)
 zerohop_fuzzer(manifest core engine model)
 zerohop_fuzzer(onnx core engine model)
 zerohop_fuzzer(package core engine model)
-zerohop_fuzzer(pipeline core kernels engine media model runtime outputs nodes)
+zerohop_fuzzer(pipeline core kernels track engine media model runtime outputs nodes)
 
 target_sources(onnx_fuzzer PRIVATE onnx_mutator.cpp)
 target_link_libraries(onnx_fuzzer PRIVATE ONNX::onnx_proto protobuf::libprotobuf)

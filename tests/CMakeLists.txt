@@ -5,7 +5,7 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC zerohop_internals GTest::gmock GTest::gtest_main)
 
 # zerohop_test(NAME SOURCES ... [LIBRARIES ...] [PARTS ...]) builds build/tests/NAME_test.
-# With PARTS it links those alone, so that a sanitizer build need not compile the rest.
+# A sanitizer build links the PARTS alone, so that it need not compile the rest.
 function(zerohop_test name)
   cmake_parse_arguments(test "" "" "SOURCES;LIBRARIES;PARTS" ${ARGN})
   add_executable(${name}_test ${test_SOURCES})
@@ -14,7 +14,7 @@ function(zerohop_test name)
   # Test bodies compile several times faster this way, and do little work themselves.
   target_compile_options(${name}_test PRIVATE -O1)
   target_link_libraries(${name}_test PRIVATE test_support ${test_LIBRARIES})
-  if(test_PARTS)
+  if(test_PARTS AND ZEROHOP_SANITIZE)
     list(TRANSFORM test_PARTS PREPEND zerohop_)
     target_link_libraries(${name}_test PRIVATE ${test_PARTS})
   else()
