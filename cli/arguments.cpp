@@ -99,13 +99,22 @@ void add_size_option(CLI::App& command, ModelOptions& options) {
   command
       .add_option_function<std::string>(
           "--size", [&options](const std::string& text) { options.size = parse_size(text); },
-          "The network's input size, for a model with dynamic axes")
+          "The network's input size, such as 640x384 for wide frames")
       ->option_text("N|WxH");
+}
+
+void add_precision_option(CLI::App& command, ModelOptions& options) {
+  add_choice<Precision>(command, "--precision", options.precision,
+                        {{"auto", Precision::Auto},
+                         {"fp32", Precision::Fp32},
+                         {"bf16", Precision::Bf16},
+                         {"fp16", Precision::Fp16}},
+                        "What the network computes in; auto takes the fastest");
 }
 
 void add_cache_option(CLI::App& command, ModelOptions& options) {
   command
-      .add_option("--cache-dir", options.cache_folder, "Where downloads and GPU tuning are kept")
+      .add_option("--cache-dir", options.cache_folder, "Where downloads and tuning are kept")
       ->option_text("DIR");
   show_downloads(options);
 }
@@ -159,14 +168,18 @@ void add_job_arguments(CLI::App& command, Job& job) {
       {{"auto", Backend::Auto},
        {"native", Backend::Native},
        {"onnxruntime", Backend::OnnxRuntime},
+       {"openvino", Backend::OpenVino},
        {"tensorrt", Backend::TensorRt},
        {"passthrough", std::nullopt}},
       "What runs the network; passthrough runs none, to measure I/O");
+  add_precision_option(command, arguments.model_options);
   add_choice<DecodeMode>(command, "--decode", arguments.decode,
                          {{"auto", DecodeMode::Auto},
                           {"hardware", DecodeMode::Hardware},
                           {"software", DecodeMode::Software}},
                          "Where to decode; auto takes the GPU for what it can decode");
+  command.add_option("--decoders", arguments.decoders, "The most decoders that share one video")
+      ->option_text("N");
   command.add_option("--max-frames", arguments.max_frames, "Stop each input after so many frames")
       ->option_text("N");
   command
@@ -285,8 +298,10 @@ void add_bench_command(CLI::App& app) {
                       {{"auto", Backend::Auto},
                        {"native", Backend::Native},
                        {"onnxruntime", Backend::OnnxRuntime},
+                       {"openvino", Backend::OpenVino},
                        {"tensorrt", Backend::TensorRt}},
                       "What runs the network");
+  add_precision_option(command, arguments->model_options);
   command.add_option("--batch", options.batch, "Of the throughput pass")->option_text("N");
   add_size_option(command, arguments->model_options);
   command.add_option("--shape", arguments->shapes, "An input's shape; repeat it for several")

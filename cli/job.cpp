@@ -76,6 +76,7 @@ void add_run_nodes(Job& job, const RunArguments& arguments) {
 
   nodes::VideoInput input(arguments.inputs);
   input.decode = arguments.decode;
+  input.decoders = arguments.decoders;
   input.max_frames = arguments.max_frames;
   job.graph.add(input);
   if (arguments.max_fps) {

@@ -39,6 +39,7 @@ struct RunArguments {
   ModelOptions model_options;
   bool passthrough = false;
   DecodeMode decode = DecodeMode::Auto;
+  std::optional<int> decoders;
   std::optional<std::int64_t> max_frames;
   std::optional<double> max_fps;
   bool track = false;

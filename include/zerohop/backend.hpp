@@ -14,8 +14,20 @@ enum class Backend {
   OnnxRuntime,
   /// ONNX Runtime's TensorRT provider.
   TensorRt,
+  /// OpenVINO, on the CPU.
+  OpenVino,
+};
+
+/// The floating-point type that a network computes in. Quantised layers keep their integers.
+enum class Precision {
+  /// The fastest that the back end has on this hardware.
+  Auto,
+  Fp32,
+  Bf16,
+  Fp16,
 };
 
 std::string_view to_string(Backend backend);
+std::string_view to_string(Precision precision);
 
 }  // namespace zerohop

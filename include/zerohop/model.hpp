@@ -29,7 +29,8 @@ struct DownloadProgress {
 
 struct ModelOptions {
   Backend backend = Backend::Auto;
-  /// The network's input size, for a file that leaves it open.
+  Precision precision = Precision::Auto;
+  /// The network's input size. A file that fixes another must be of a convolutional family.
   std::optional<Size> size;
   /// Objects must score more than this.
   float confidence = 0.25F;

@@ -28,6 +28,8 @@ struct VideoInput {
   DecodeMode decode = DecodeMode::Auto;
   /// The most frames to read of each stream.
   std::optional<std::int64_t> max_frames;
+  /// The most decoders that share one video file. Empty shares out the idle ones; 1 cuts no file.
+  std::optional<int> decoders;
 
   std::unique_ptr<Node> make() const;
 };

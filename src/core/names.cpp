@@ -62,6 +62,22 @@ std::string_view to_string(Backend backend) {
       return "onnxruntime";
     case Backend::TensorRt:
       return "tensorrt";
+    case Backend::OpenVino:
+      return "openvino";
+  }
+  return {};
+}
+
+std::string_view to_string(Precision precision) {
+  switch (precision) {
+    case Precision::Auto:
+      return "auto";
+    case Precision::Fp32:
+      return "fp32";
+    case Precision::Bf16:
+      return "bf16";
+    case Precision::Fp16:
+      return "fp16";
   }
   return {};
 }

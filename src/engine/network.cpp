@@ -149,6 +149,7 @@ OpenedNetwork open_network(Queue& queue, const NetworkRequest& request) {
       return ort::open_direct(queue, request, ort::Provider::TensorRt);
     case Backend::Native:
       return open_native(queue, request);
+    case Backend::OpenVino:
     case Backend::Auto:
       break;
   }
