@@ -11,6 +11,7 @@
 
 #include "core/files.hpp"
 #include "core/half.hpp"
+#include "core/implementations.hpp"
 #include "core/open_device.hpp"
 #include "engine/native/native_network.hpp"
 
@@ -30,12 +31,13 @@ struct Options {
   double seconds = 3;
   std::filesystem::path cache_folder = default_cache_folder();
   bool steps = false;
+  bool trials = false;
 };
 
 void declare(CLI::App& app, Options& options) {
   std::map<std::string, Backend> backends;
-  for (const Backend backend :
-       {Backend::Auto, Backend::Native, Backend::OnnxRuntime, Backend::TensorRt}) {
+  for (const Backend backend : {Backend::Auto, Backend::Native, Backend::OnnxRuntime,
+                                Backend::OpenVino, Backend::TensorRt}) {
     backends.emplace(to_string(backend), backend);
   }
   app.add_option("model", options.model, "An ONNX file that takes RGB images")->required();
@@ -53,6 +55,7 @@ void declare(CLI::App& app, Options& options) {
   app.add_option("--seconds", options.seconds, "How long to measure")->check(CLI::PositiveNumber);
   app.add_option("--cache-dir", options.cache_folder, "Where tuning is kept");
   app.add_flag("--steps", options.steps, "Also time each step of the native engine's plan");
+  app.add_flag("--trials", options.trials, "Also time and check every kernel that the tuner tries");
 }
 
 double seconds_since(Clock::time_point start) {
@@ -114,6 +117,19 @@ Json time_steps(native::NativeNetwork& network) {
   return steps;
 }
 
+Json try_every_kernel(Queue& queue, const Options& options, const Shape& shape) {
+  const auto plan = std::make_shared<const native::Plan>(
+      native::compile(*OnnxFile::load(options.model), {&shape, 1}, options.batch));
+  Json trials = Json::object();
+  const auto note = [&trials](const native::TrialResult& trial) {
+    trials[trial.signature].push_back({{"kernel", trial.kernel},
+                                       {"microseconds", trial.seconds * 1e6},
+                                       {"is_right", trial.is_right}});
+  };
+  make_on<native::NativeNetwork>(queue, {.plan = plan, .on_trial = note});
+  return trials;
+}
+
 Json measure(const Options& options) {
   const Shape shape{1, 3, options.size, options.size};
   const std::vector<float> values = read_items(options.input, shape);
@@ -147,6 +163,9 @@ Json measure(const Options& options) {
               {"backend", to_string(opened.backend)}, {"detail", opened.detail}};
   if (auto* engine = dynamic_cast<native::NativeNetwork*>(&network); engine && options.steps) {
     report["steps"] = time_steps(*engine);
+  }
+  if (options.trials) {
+    report["trials"] = try_every_kernel(*queue, options, shape);
   }
   return report;
 }

@@ -113,8 +113,7 @@ void add_precision_option(CLI::App& command, ModelOptions& options) {
 }
 
 void add_cache_option(CLI::App& command, ModelOptions& options) {
-  command
-      .add_option("--cache-dir", options.cache_folder, "Where downloads and tuning are kept")
+  command.add_option("--cache-dir", options.cache_folder, "Where downloads and tuning are kept")
       ->option_text("DIR");
   show_downloads(options);
 }

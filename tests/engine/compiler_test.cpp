@@ -3,6 +3,7 @@
 #include "core/files.hpp"
 #include "engine/models.hpp"
 #include "engine/native/plan.hpp"
+#include "engine/unproven.hpp"
 
 namespace zerohop::testing {
 namespace {
@@ -53,6 +54,13 @@ TEST(Compiler, AFocusStemBecomesOneConvolution) {
   EXPECT_THAT(signature(plan, plan.steps.front()), HasSubstr("convolve 6x6 stride 2x2"));
 }
 
+TEST(Compiler, AResidualsReluBecomesPartOfItsConvolution) {
+  const UnprovenKernels fused;
+  ModelBuilder model;
+  build_residual_classifier(model, 1);
+  EXPECT_THAT(to_string(compile_for(model, {1, 3, 32, 32})), Not(HasSubstr(": relu")));
+}
+
 TEST(Compiler, AChainReusesTwoBlocksOfTheArena) {
   ModelBuilder model;
   std::string image = model.input({1, 8, 16, 16});
@@ -91,6 +99,12 @@ TEST(Compiler, SaysWhatItNeedsOfAnOperatorThatItKnows) {
               [](auto& model, const auto& x) { return model.node("Add", {x, model.noise({3})}); });
   expect_need("keeps the number of elements", [](auto& model, const auto& x) {
     return model.node("Reshape", {x, model.integers({1, 7, -1})});
+  });
+  expect_need("the last axes", [](auto& model, const auto& x) {
+    return model.node("ReduceMean", {x}, {{"axes", Integers{1, 3}}});
+  });
+  expect_need("one row for each item", [](auto& model, const auto& x) {
+    return model.node("Gemm", {x, model.noise({4, 4})});
   });
   expect_need("without a batch axis",
               [](auto& model, const auto& x) { return model.node("Transpose", {x}); });

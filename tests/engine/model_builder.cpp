@@ -145,9 +145,33 @@ std::string ModelBuilder::conv(const std::string& image, int channels, int filte
   attributes.emplace("strides", Integers(2, stride));
   attributes.emplace("group", groups);
   const float deviation = std::sqrt(2.0F / static_cast<float>(depth * size * size));
-  return node("Conv",
-              {image, noise({filters, depth, size, size}, deviation), noise({filters}, 0.3F)},
-              attributes);
+  const Shape shape{filters, depth, size, size};
+  const std::string weights =
+      quantizes_weights_ ? integer_noise(shape, deviation) : noise(shape, deviation);
+  return node("Conv", {image, weights, noise({filters}, 0.3F)}, attributes);
+}
+
+std::string ModelBuilder::integer_noise(const Shape& shape, float deviation) {
+  // Seven bits, so that ONNX Runtime's sums of pairs cannot saturate on a processor without VNNI.
+  std::uniform_int_distribution<int> any_integer(-63, 63);
+  std::uniform_real_distribution<float> any_scale(deviation / 50, deviation / 30);
+  std::vector<std::int8_t> bytes(shape.elements());
+  std::vector<float> steps(shape[0]);
+  std::ranges::generate(bytes, [&] { return static_cast<std::int8_t>(any_integer(random_)); });
+  std::ranges::generate(steps, [&] { return any_scale(random_); });
+  const std::vector<std::int8_t> zeros(shape[0]);
+  return node("DequantizeLinear",
+              {constant(DataType::Int8, shape, bytes.data()), scales(steps),
+               constant(DataType::Int8, {shape[0]}, zeros.data())},
+              {{"axis", 0}});
+}
+
+std::string ModelBuilder::rounded(const std::string& value, float scale, int zero_point,
+                                  DataType type) {
+  const auto byte = static_cast<std::uint8_t>(zero_point);
+  const std::string step = floats({}, {scale});
+  const std::string zero = constant(type, {}, &byte);
+  return node("DequantizeLinear", {node("QuantizeLinear", {value, step, zero}), step, zero});
 }
 
 std::string ModelBuilder::silu(const std::string& value) {

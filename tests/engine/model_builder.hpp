@@ -33,6 +33,7 @@ class ModelBuilder {
   void unranked_output(const std::string& name);
   void metadata(const std::string& key, const std::string& value);
 
+  std::string constant(DataType type, const Shape& shape, const void* data);
   std::string integers(const Integers& values);
   std::string integer(std::int64_t value);
   std::string floats(const Shape& shape, const std::vector<float>& values);
@@ -47,6 +48,11 @@ class ModelBuilder {
   /// Padded so that only the stride shrinks the image, unless `attributes` says otherwise.
   std::string conv(const std::string& image, int channels, int filters, int size = 1,
                    int stride = 1, int groups = 1, Attributes attributes = {});
+  /// From now on, convolutions store their weights as int8, with a scale for each filter.
+  void quantize_weights() { quantizes_weights_ = true; }
+  /// A QuantizeLinear and its DequantizeLinear. `type` is Int8 or UInt8.
+  std::string rounded(const std::string& value, float scale, int zero_point = 0,
+                      DataType type = DataType::Int8);
   std::string silu(const std::string& value);
 
   /// Moves the floating-point weights into `file`, and has the model look for them at `location`.
@@ -59,13 +65,14 @@ class ModelBuilder {
 
  private:
   std::string fresh_name() { return "v" + std::to_string(names_++); }
-  std::string constant(DataType type, const Shape& shape, const void* data);
+  std::string integer_noise(const Shape& shape, float deviation);
 
   ScratchFolder folder_;
   std::shared_ptr<onnx::ModelProto> model_;
   DataType type_;
   std::mt19937 random_;
   int names_ = 0;
+  bool quantizes_weights_ = false;
 };
 
 }  // namespace zerohop::testing

@@ -124,6 +124,23 @@ void build_focus_detector(ModelBuilder& model) {
   model.output(transpose(model, stack(model, levels, 2), {0, 2, 1}), 3);
 }
 
+void build_residual_classifier(ModelBuilder& model, int batch) {
+  const auto relu = [&](const Name& value) { return model.node("Relu", {value}); };
+  const auto bottleneck = [&](const Name& image, int channels, const Name& skip, int stride) {
+    const Name narrow = relu(model.conv(relu(model.conv(image, channels, 8)), 8, 8, 3, stride));
+    return relu(model.node("Add", {model.conv(narrow, 8, 32), skip}));
+  };
+  const Name stem = model.node(
+      "MaxPool", {relu(model.conv(model.input({batch, 3, 32, 32}), 3, 16, 7, 2))},
+      {{"kernel_shape", Integers{3, 3}}, {"pads", Integers(4, 1)}, {"strides", Integers{2, 2}}});
+  const Name first = bottleneck(stem, 16, model.conv(stem, 16, 32, 1, 2), 2);
+  const Name mean = model.node("GlobalAveragePool", {bottleneck(first, 32, first, 1)});
+  model.output(
+      model.node("Gemm", {model.node("Flatten", {mean}), model.noise({10, 32}), model.noise({10})},
+                 {{"transB", 1}}),
+      2);
+}
+
 void build_dynamic_head(ModelBuilder& model) {
   constexpr std::int64_t kOpen = Shape::kDynamic;
   const Name features = layer(model, model.input({kOpen, 3, kOpen, kOpen}), 3, 8, 7, 2);

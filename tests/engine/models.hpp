@@ -19,6 +19,9 @@ void build_attention(ModelBuilder& model, int height, int width);
 /// A Focus stem, separable convolutions and a head of 4 + 1 + 3 channels, for [1, 3, 24, 40].
 void build_focus_detector(ModelBuilder& model);
 
+/// A ResNet's stem, two bottlenecks, mean and dense layer, for [batch, 3, 32, 32].
+void build_residual_classifier(ModelBuilder& model, int batch);
+
 /// Works its shapes and a grid out from the input, as a dynamic export does.
 void build_dynamic_head(ModelBuilder& model);
 

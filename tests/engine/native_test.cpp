@@ -1,5 +1,6 @@
 #include "engine/models.hpp"
 #include "engine/running.hpp"
+#include "engine/unproven.hpp"
 #include "support/devices.hpp"
 
 namespace zerohop::testing {
@@ -51,6 +52,25 @@ TEST_P(Native, RunsAFocusStem) {
   ModelBuilder model(11);
   build_focus_detector(model);
   expect_agreement(model.load(), {1, 3, 24, 40});
+}
+
+TEST_P(Native, RunsAResidualClassifier) {
+  ModelBuilder model;
+  build_residual_classifier(model, 2);
+  expect_agreement(model.load(), {1, 3, 32, 32});
+  const UnprovenKernels fused;
+  expect_agreement(model.load(), {1, 3, 32, 32});
+}
+
+TEST_P(Native, RunsMeansAndDenseLayers) {
+  ModelBuilder model(18);
+  const std::string x = model.input({1, 6, 5, 4});
+  const std::string means =
+      model.node("ReduceMean", {x, model.integers({-1, 2})}, {{"keepdims", 0}});
+  model.output(model.node("ReduceMean", {x, model.integers({3})}), 4);
+  model.output(model.node("Gemm", {means, model.noise({6, 9})}), 2);
+  model.output(model.node("Gemm", {means, model.noise({6, 3}), model.noise({1, 1})}), 2);
+  expect_agreement(model.load(), {1, 6, 5, 4});
 }
 
 TEST_P(Native, FoldsTheShapeArithmeticOfADynamicExport) {

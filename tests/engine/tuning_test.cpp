@@ -1,9 +1,13 @@
+#include <array>
+#include <set>
 #include <thread>
 
 #include "core/files.hpp"
+#include "core/implementations.hpp"
 #include "engine/models.hpp"
 #include "engine/native/tuning_cache.hpp"
 #include "engine/running.hpp"
+#include "engine/unproven.hpp"
 #include "support/devices.hpp"
 
 namespace zerohop::testing {
@@ -66,6 +70,53 @@ TEST_P(Tuning, IsCachedByShapeAndRebuiltWhenDamaged) {
   EXPECT_THAT(open(cache.path())->detail(), HasSubstr("tuned now and cached"));
   EXPECT_THAT(open(cache.path(), 3)->detail(), HasSubstr("tuned now and cached"));
   EXPECT_THAT(open(cache.path())->detail(), HasSubstr("from the cache"));
+}
+
+/// Layers of usual widths, strides and windows, with ragged edges and residuals.
+void build_assorted_layers(ModelBuilder& model, const Shape& shape, bool is_quantised) {
+  const auto rounded = [&](const std::string& value) {
+    return is_quantised ? model.rounded(value, 1.0F / 32) : value;
+  };
+  if (is_quantised) {
+    model.quantize_weights();
+  }
+  std::string image = rounded(model.input(shape));
+  int channels = static_cast<int>(shape[1]);
+  for (const auto [filters, size, stride] : {std::array{16, 3, 1},
+                                             {48, 3, 2},
+                                             {48, 3, 1},
+                                             {80, 1, 1},
+                                             {96, 3, 1},
+                                             {288, 3, 2},
+                                             {288, 1, 1},
+                                             {128, 5, 1}}) {
+    const std::string next = model.silu(model.conv(image, channels, filters, size, stride));
+    image = rounded(filters == channels ? model.node("Add", {image, next}) : next);
+    channels = filters;
+  }
+  model.output(model.conv(image, channels, 20), 4);
+}
+
+// The tuner passes over a wrong kernel, so the network's results would not show one.
+TEST_P(Tuning, FindsEveryKernelOfOurOwnRight) {
+  const UnprovenKernels unproven;
+  const Shape shape{1, 32, 141, 150};
+  for (const bool is_quantised : {false, true}) {
+    ModelBuilder model;
+    build_assorted_layers(model, shape, is_quantised);
+    std::set<std::string> families;
+    const auto check = [&](const native::TrialResult& trial) {
+      families.insert(trial.kernel.substr(0, trial.kernel.find(' ')));
+      EXPECT_TRUE(trial.is_right || trial.kernel.starts_with("cudnn"))
+          << trial.kernel << " on " << trial.signature;
+    };
+    const auto plan =
+        std::make_shared<native::Plan>(native::compile(*model.load(), {&shape, 1}, 7));
+    const auto network = make_on<native::NativeNetwork>(queue(), {.plan = plan, .on_trial = check});
+    EXPECT_THAT(network->detail(), ::testing::Not(HasSubstr("plain kernel")));
+    const bool is_hopper = ::testing::Value(device().name(), ::testing::ContainsRegex("H[12]00"));
+    EXPECT_TRUE(families.contains("hopper") || !is_hopper);
+  }
 }
 
 TEST_P(Tuning, SaysWhenTheCacheCannotBeWritten) {

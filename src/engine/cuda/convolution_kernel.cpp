@@ -4,6 +4,7 @@
 
 #include "engine/cuda/cudnn_convolution.hpp"
 #include "engine/cuda/kernels.hpp"
+#include "engine/hopper/family.hpp"
 
 namespace zerohop::native {
 namespace {
@@ -22,7 +23,8 @@ KernelFamily own_family(std::string_view name) {
             return std::vector<KernelPointer>(kSuits(layer) ? 1 : 0,
                                               std::make_shared<OwnKernel<kLaunch>>());
           },
-          [](const std::string& /*state*/, const cudnn::Handle& /*handle*/) -> KernelPointer {
+          [](const Convolution& /*layer*/, const std::string& /*state*/,
+             const cudnn::Handle& /*handle*/) -> KernelPointer {
             return std::make_shared<OwnKernel<kLaunch>>();
           }};
 }
@@ -42,6 +44,7 @@ std::span<const KernelFamily> tuned_families() {
       own_family<suits_stem, launch_stem>("stem"),
       own_family<suits_narrow, launch_narrow>("narrow"),
       own_family<suits_depthwise, launch_depthwise>("depthwise"),
+      hopper::family(),
       cudnn_family<CudnnForm::Fused>("cudnn"),
       cudnn_family<CudnnForm::Product>("cudnn-matmul"),
       cudnn_family<CudnnForm::Bare>("cudnn-unfused"),

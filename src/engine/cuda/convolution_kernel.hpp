@@ -20,6 +20,11 @@ class ConvolutionKernel {
   virtual std::size_t workspace_bytes() const { return 0; }
   /// What its family's `restore` needs.
   virtual std::string save() const { return {}; }
+  /// For people: what tells it from the others of its family.
+  virtual std::string describe() const { return {}; }
+  /// Comes before the launches with a workspace, which nothing else then touches.
+  virtual void prepare(const Convolution& /*layer*/, void* /*workspace*/,
+                       cudaStream_t /*stream*/) const {}
   virtual void launch(const Convolution& layer, void* workspace, cudaStream_t stream) const = 0;
 };
 
@@ -31,7 +36,8 @@ struct KernelFamily {
   std::string_view name;
   /// None, if the layer does not suit it.
   std::vector<KernelPointer> (*propose)(const Convolution& layer, const cudnn::Handle& handle);
-  KernelPointer (*restore)(const std::string& state, const cudnn::Handle& handle);
+  KernelPointer (*restore)(const Convolution& layer, const std::string& state,
+                           const cudnn::Handle& handle);
 };
 
 /// All of them but the plain one. A new kernel needs only a row there.

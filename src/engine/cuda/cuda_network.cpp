@@ -90,10 +90,10 @@ class CudaNetwork final : public NativeNetwork {
     queue.copy(host, constants_);
     queue.synchronize();
 
-    const Tuning tuning =
-        choose_kernels(queue, convolutions(), config.model_hash, config.cache_folder);
-    detail_ = fmt::format("FP16, {} steps in a CUDA graph, cuDNN {}.{}, {}", plan_->steps.size(),
-                          cudnnGetVersion() / 10000, cudnnGetVersion() / 100 % 100, tuning.detail);
+    const Tuning tuning = choose_kernels(queue, convolutions(), config);
+    detail_ = fmt::format("{}, {} steps in a CUDA graph, cuDNN {}.{}, {}", plan_->precision(),
+                          plan_->steps.size(), cudnnGetVersion() / 10000,
+                          cudnnGetVersion() / 100 % 100, tuning.detail);
 
     cudaStream_t stream = stream_of(queue);
     check(cudaMemsetAsync(arena_.data(), 0, arena_.size(), stream), "clear the network's memory");
@@ -131,8 +131,8 @@ class CudaNetwork final : public NativeNetwork {
   Operand operand_of(const View& view) const {
     const Storage& storage = plan_->storage_of(view);
     std::byte* start = (storage.is_constant ? constants_ : arena_).data() + storage.offset;
-    return {start + view.layout.offset * size_of(storage.type), storage.type, storage.item_stride(),
-            view.layout};
+    return {start + view.layout.offset * storage.element_bytes(), storage.format,
+            storage.item_stride(), view.layout};
   }
 
   Operands operands_of(const Step& step) const {
@@ -158,8 +158,8 @@ class CudaNetwork final : public NativeNetwork {
     const std::size_t bytes = chosen.kernel->workspace_bytes();
     const Buffer workspace =
         bytes == 0 ? Buffer() : queue_.device().allocate(bytes, Purpose::Device);
-    return {std::string(chosen.family->name),
-            [layer, workspace, kernel = chosen.kernel](cudaStream_t stream) {
+    chosen.kernel->prepare(layer, workspace.data(), stream_of(queue_));
+    return {chosen.name(), [layer, workspace, kernel = chosen.kernel](cudaStream_t stream) {
               kernel->launch(layer, workspace.data(), stream);
             }};
   }

@@ -39,7 +39,8 @@ class CudnnKernel final : public ConvolutionKernel {
 
   void launch(const Convolution& layer, void* workspace, cudaStream_t stream) const override {
     cudnn::check(cudnnSetStream(handle_.get(), stream), "take a stream");
-    const Descriptor addresses = describe_addresses(form_, layer, workspace);
+    CudnnScalars scalars(layer);
+    const Descriptor addresses = describe_addresses(form_, layer, scalars, workspace);
     cudnn::check(cudnnBackendExecute(handle_.get(), plan_.get(), addresses.get()),
                  "run a convolution");
     if (form_ == CudnnForm::Bare) {

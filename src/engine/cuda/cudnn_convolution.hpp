@@ -16,7 +16,7 @@ KernelFamily cudnn_family(std::string_view name) {
           [](const Convolution& layer, const cudnn::Handle& handle) {
             return propose_cudnn(kForm, layer, handle);
           },
-          [](const std::string& state, const cudnn::Handle& handle) {
+          [](const Convolution& /*layer*/, const std::string& state, const cudnn::Handle& handle) {
             return restore_cudnn(kForm, state, handle);
           }};
 }

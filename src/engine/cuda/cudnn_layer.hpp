@@ -21,7 +21,18 @@ bool suits(CudnnForm form, const Convolution& layer);
 cudnn::Descriptor describe_graph(CudnnForm form, const Convolution& layer,
                                  const cudnn::Handle& handle);
 
-/// The variant pack: the addresses that go with such a graph.
-cudnn::Descriptor describe_addresses(CudnnForm form, const Convolution& layer, void* workspace);
+/// The numbers that decode a layer's Int8 residual and encode its Int8 output.
+struct CudnnScalars {
+  explicit CudnnScalars(const Convolution& layer);
+
+  float residual_shift;
+  float residual_scale;
+  float output_scale;
+  float output_shift;
+};
+
+/// The variant pack: the addresses that go with such a graph. It points into `scalars`.
+cudnn::Descriptor describe_addresses(CudnnForm form, const Convolution& layer,
+                                     CudnnScalars& scalars, void* workspace);
 
 }  // namespace zerohop::native

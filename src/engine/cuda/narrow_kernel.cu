@@ -4,6 +4,7 @@
 #include <cuda_pipeline_primitives.h>
 
 #include "core/cuda/cuda_support.hpp"
+#include "engine/cuda/gpu_attribute.hpp"
 #include "engine/cuda/kernels.hpp"
 #include "engine/cuda/tensor_cores.cuh"
 #include "engine/cuda/vectors.cuh"
@@ -265,14 +266,6 @@ __global__ void __launch_bounds__(kMostTeams* kTeamThreads, 1)
   }
 }
 
-int gpu_attribute(cudaDeviceAttr attribute) {
-  int device = 0;
-  int value = 0;
-  check(cudaGetDevice(&device), "name the GPU");
-  check(cudaDeviceGetAttribute(&value, attribute, device), "describe the GPU");
-  return value;
-}
-
 int teams_that_fit(const Tiling& tiling) {
   const int room = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - tiling.weight_bytes();
   return std::min(room / tiling.tile_bytes(), kMostTeams);
@@ -288,10 +281,11 @@ auto kernel_for(int rounds) {
 
 bool suits_narrow(const Convolution& layer) {
   const auto& [y, x] = layer.window;
-  if (y.size != kSize || x.size != kSize || y.stride != x.stride || y.stride > 2 ||
-      y.dilation * x.dilation != 1 || layer.groups != 1 || layer.activation != Function::Silu ||
-      layer.input.channels % kProductDepth != 0 || layer.input.pitch % kGroup != 0 ||
-      layer.input.channels > kMostChannels || layer.output.channels % kFiltersPerRound != 0 ||
+  if (!layer.is_all_halves() || layer.rectifies_sum || y.size != kSize || x.size != kSize ||
+      y.stride != x.stride || y.stride > 2 || y.dilation * x.dilation != 1 || layer.groups != 1 ||
+      layer.activation != Function::Silu || layer.input.channels % kProductDepth != 0 ||
+      layer.input.pitch % kGroup != 0 || layer.input.channels > kMostChannels ||
+      layer.output.channels % kFiltersPerRound != 0 ||
       layer.output.channels > 2 * kMostRounds * kFiltersPerRound) {
     return false;
   }

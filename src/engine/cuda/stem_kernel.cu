@@ -61,18 +61,19 @@ __device__ Tap make_tap(const Convolution& layer, int index, int x) {
           layer.input.contains(0, column + kLowerRow * across.stride)};
 }
 
-template <Function kActivation>
-__device__ void store_activated(Floats<4> values, __half* to, bool is_inside) {
+template <Function kActivation, class Output>
+__device__ void store_activated(Floats<4> values, Output* to, const Coding& coding,
+                                bool is_inside) {
 #pragma unroll
   for (int index = 0; index < 4; ++index) {
     values[index] = activate(kActivation, values[index]);
   }
   if (is_inside) {
-    store(values, to);
+    store(values, to, coding);
   }
 }
 
-template <int Steps, Function kActivation>
+template <int Steps, Function kActivation, class Output>
 __global__ void __launch_bounds__(kWarps* kWarpThreads) convolve_stem(Convolution layer) {
   extern __shared__ uint4 staged[];
   const Images& output = layer.output;
@@ -98,8 +99,8 @@ __global__ void __launch_bounds__(kWarps* kWarpThreads) convolve_stem(Convolutio
       pixels[step] = next[step];
       next[step] = taps[step].read(layer, y + 1);
     }
-    __half* upper = output.at(blockIdx.z, y * output.width + x, lane % kQuarters * 4);
-    __half* lower = upper + kLowerRow * output.pitch;
+    Output* upper = output.at<Output>(blockIdx.z, y * output.width + x, lane % kQuarters * 4);
+    Output* lower = upper + kLowerRow * output.pitch;
 #pragma unroll
     for (int round = 0; round < kMostFilters / kFiltersPerRound; ++round) {
       if (round == rounds) {
@@ -113,11 +114,18 @@ __global__ void __launch_bounds__(kWarps* kWarpThreads) convolve_stem(Convolutio
         sums.add(pixels[step], staged[(round * Steps + step) * kWarpThreads + lane]);
       }
       const bool exists = channel < output.channels;
-      store_activated<kActivation>(sums.of_pixel(0), upper + skipped, exists && x < output.width);
-      store_activated<kActivation>(sums.of_pixel(1), lower + skipped,
+      store_activated<kActivation>(sums.of_pixel(0), upper + skipped, output.format.coding,
+                                   exists && x < output.width);
+      store_activated<kActivation>(sums.of_pixel(1), lower + skipped, output.format.coding,
                                    exists && x + kLowerRow < output.width);
     }
   }
+}
+
+template <int Steps, class Output>
+auto kernel_for(Function activation) {
+  return activation == Function::Silu ? convolve_stem<Steps, Function::Silu, Output>
+                                      : convolve_stem<Steps, Function::Relu, Output>;
 }
 
 template <int Steps>
@@ -127,8 +135,9 @@ void launch_with_steps(const Convolution& layer, cudaStream_t stream) {
                   divide_up(output.height, kStripRows), layer.batch);
   const std::size_t staged_bytes =
       divide_up(output.channels, kFiltersPerRound) * Steps * kWarpThreads * sizeof(uint4);
-  const auto kernel = layer.activation == Function::Silu ? convolve_stem<Steps, Function::Silu>
-                                                         : convolve_stem<Steps, Function::Relu>;
+  const auto kernel = output.format.is_quantised()
+                          ? kernel_for<Steps, std::int8_t>(layer.activation)
+                          : kernel_for<Steps, __half>(layer.activation);
   kernel<<<grid, kWarps * kWarpThreads, staged_bytes, stream>>>(layer);
   check_launch("run the first convolution");
 }

@@ -9,7 +9,8 @@ __global__ void write_noise(Images images, unsigned seed) {
   if (const Place<1> place(images); place.is_inside) {
     unsigned bits = (job_index() + seed) * 0x9E3779B1U;
     bits = (bits ^ (bits >> 15U)) * 0x85EBCA6BU;
-    *images.at(place.item, place.pixel, place.channel) = static_cast<int>(bits) * 0x1p-31F;
+    write(Floats<1>{{static_cast<int>(bits) * 0x1p-31F}}, images, place.item, place.pixel,
+          place.channel);
   }
 }
 
@@ -27,15 +28,15 @@ __global__ void compare_items(Images actual, Images expected, Comparison* result
   if (!place.is_inside) {
     return;
   }
-  const __half first = *actual.at(0, place.pixel, place.channel);
-  const __half own = *actual.at(place.item, place.pixel, place.channel);
-  if (__half_as_ushort(own) != __half_as_ushort(first)) {
+  const float first = read<1>(actual, 0, place.pixel, place.channel)[0];
+  const float own = read<1>(actual, place.item, place.pixel, place.channel)[0];
+  if (__float_as_uint(own) != __float_as_uint(first)) {
     result->items_differ = 1;
   }
-  if (const float wanted = *expected.at(0, place.pixel, place.channel);
+  if (const float wanted = read<1>(expected, 0, place.pixel, place.channel)[0];
       place.item == 0 && isfinite(wanted)) {
     raise_to(&result->largest_expected, wanted);
-    raise_to(&result->largest_error, static_cast<float>(own) - wanted);
+    raise_to(&result->largest_error, own - wanted);
   }
 }
 

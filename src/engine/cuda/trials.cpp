@@ -57,6 +57,7 @@ Trial::Trial(Queue& queue, const Convolution& layer, std::size_t workspace_bytes
 
 double Trial::time(const ConvolutionKernel& kernel) {
   try {
+    kernel.prepare(layer_, workspace_.data(), stream_of(queue_));
     const Launch launch = [&](cudaStream_t stream) {
       kernel.launch(layer_, workspace_.data(), stream);
     };
@@ -76,13 +77,18 @@ bool Trial::is_right(const ConvolutionKernel& kernel) {
   cudaStream_t stream = stream_of(queue_);
   // Or it could pass on what an earlier kernel wrote.
   fill_with_noise(layer_.output, layer_.batch, 3, stream);
+  kernel.prepare(layer_, workspace_.data(), stream);
   kernel.launch(layer_, workspace_.data(), stream);
   compare(layer_.output, layer_.batch, expected_, comparison_.as<Comparison>(), stream);
   const Buffer host = Buffer::allocate(sizeof(Comparison));
   queue_.copy(comparison_, host);
   queue_.synchronize();
   const Comparison& found = *host.as<Comparison>();
-  return found.items_differ == 0 && found.largest_error <= 0.005F * found.largest_expected + 0.002F;
+  const Format& format = layer_.output.format;
+  // A sum near the middle of two integers may fairly go to either.
+  const float rounding = format.is_quantised() ? format.coding.scale() : 0;
+  return found.items_differ == 0 &&
+         found.largest_error <= 0.005F * found.largest_expected + 0.002F + rounding;
 }
 
 }  // namespace zerohop::native

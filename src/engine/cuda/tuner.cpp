@@ -13,6 +13,7 @@
 #include "core/worker_pool.hpp"
 #include "engine/cuda/trials.hpp"
 #include "engine/native/tuning_cache.hpp"
+#include "engine/native/unproven.hpp"
 #include "zerohop/error.hpp"
 
 namespace zerohop::native {
@@ -38,8 +39,8 @@ std::string cache_name(const DeviceContext& device, const std::string& model_has
                        const std::map<std::string, Convolution>& layers) {
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "tell its version");
-  std::string setting = fmt::format("{} {} {} {} {}", kKernelsVersion, device.name(), driver,
-                                    CUDART_VERSION, cudnnGetVersion());
+  std::string setting = fmt::format("{} {} {} {} {} {}", kKernelsVersion, wants_unproven_kernels(),
+                                    device.name(), driver, CUDART_VERSION, cudnnGetVersion());
   for (const auto& [signature, layer] : layers) {
     setting += fmt::format("\n{} {}", layer.batch, signature);
   }
@@ -47,11 +48,12 @@ std::string cache_name(const DeviceContext& device, const std::string& model_has
 }
 
 /// Its kernel is null if the choice cannot be brought back.
-ChosenKernel restore(const Choice& choice, const cudnn::Handle& handle) {
+ChosenKernel restore(const Convolution& layer, const Choice& choice, const cudnn::Handle& handle) {
   const auto tuned = std::ranges::find(tuned_families(), choice.family, &KernelFamily::name);
   const KernelFamily& family = tuned == tuned_families().end() ? plain_family() : *tuned;
   try {
-    return {&family, family.name == choice.family ? family.restore(choice.state, handle) : nullptr};
+    return {&family,
+            family.name == choice.family ? family.restore(layer, choice.state, handle) : nullptr};
   } catch (const Error&) {
     return {};
   }
@@ -59,7 +61,7 @@ ChosenKernel restore(const Choice& choice, const cudnn::Handle& handle) {
 
 void prepare(Layer& layer, const Choices& cached, const cudnn::Handle& handle) {
   if (const auto choice = cached.find(layer.signature); choice != cached.end()) {
-    layer.chosen = restore(choice->second, handle);
+    layer.chosen = restore(layer.convolution, choice->second, handle);
   }
   if (layer.chosen.kernel) {
     return;
@@ -85,23 +87,30 @@ void prepare_all(const DeviceContext& device, std::vector<Layer>& layers, const 
   });
 }
 
-ChosenKernel fastest_right_kernel(Queue& queue, Layer& layer) {
+ChosenKernel fastest_right_kernel(Queue& queue, Layer& layer, const NativeNetwork::Config& config) {
   std::size_t workspace_bytes = 0;
   for (const Candidate& candidate : layer.candidates) {
     workspace_bytes = std::max(workspace_bytes, candidate.choice.kernel->workspace_bytes());
   }
   Trial trial(queue, layer.convolution, workspace_bytes);
+  const auto is_right = [&trial](const Candidate& candidate) {
+    return std::isfinite(candidate.seconds) && trial.is_right(*candidate.choice.kernel);
+  };
   for (Candidate& candidate : layer.candidates) {
     candidate.seconds = trial.time(*candidate.choice.kernel);
+    if (config.on_trial) {
+      config.on_trial(
+          {layer.signature, candidate.choice.name(), candidate.seconds, is_right(candidate)});
+    }
   }
   std::ranges::stable_sort(layer.candidates, {}, &Candidate::seconds);
   for (const Candidate& candidate : layer.candidates) {
-    if (std::isfinite(candidate.seconds) && trial.is_right(*candidate.choice.kernel)) {
+    if (is_right(candidate)) {
       return candidate.choice;
     }
   }
   queue.synchronize();
-  return {&plain_family(), plain_family().restore({}, nullptr)};
+  return {&plain_family(), plain_family().restore(layer.convolution, {}, nullptr)};
 }
 
 /// Returns what the report should say. A cache that cannot be written only costs time.
@@ -120,10 +129,16 @@ std::string save(const std::filesystem::path& path, const Tuning& tuning) {
 
 }  // namespace
 
+std::string ChosenKernel::name() const {
+  const std::string variant = kernel->describe();
+  return fmt::format("{}{}{}", family->name, variant.empty() ? "" : " ", variant);
+}
+
 Tuning choose_kernels(Queue& queue, const std::map<std::string, Convolution>& layers,
-                      const std::string& model_hash, const std::filesystem::path& cache_folder) {
+                      const NativeNetwork::Config& config) {
+  const std::filesystem::path& cache_folder = config.cache_folder;
   const std::filesystem::path path =
-      cache_folder / "native" / cache_name(queue.device(), model_hash, layers);
+      cache_folder / "native" / cache_name(queue.device(), config.model_hash, layers);
   std::vector<Layer> work;
   work.reserve(layers.size());
   for (const auto& [signature, convolution] : layers) {
@@ -136,7 +151,7 @@ Tuning choose_kernels(Queue& queue, const std::map<std::string, Convolution>& la
   int plain = 0;
   for (Layer& layer : work) {
     if (!layer.chosen.kernel) {
-      layer.chosen = fastest_right_kernel(queue, layer);
+      layer.chosen = fastest_right_kernel(queue, layer, config);
       has_tuned = true;
     }
     plain += layer.chosen.family == &plain_family() ? 1 : 0;

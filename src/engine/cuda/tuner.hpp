@@ -1,17 +1,20 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 
 #include "core/queue.hpp"
 #include "engine/cuda/convolution_kernel.hpp"
+#include "engine/native/native_network.hpp"
 
 namespace zerohop::native {
 
 struct ChosenKernel {
   const KernelFamily* family = nullptr;
   KernelPointer kernel;
+
+  /// For people.
+  std::string name() const;
 };
 
 struct Tuning {
@@ -22,8 +25,8 @@ struct Tuning {
 };
 
 /// Takes each layer's kernel from the cache, or else times the candidates and updates the cache.
-/// It overwrites the layers' images. With an empty `cache_folder` nothing is kept.
+/// It overwrites the layers' images.
 Tuning choose_kernels(Queue& queue, const std::map<std::string, Convolution>& layers,
-                      const std::string& model_hash, const std::filesystem::path& cache_folder);
+                      const NativeNetwork::Config& config);
 
 }  // namespace zerohop::native

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <bit>
+#include <cstdint>
+#include <tuple>
 #include <type_traits>
 
 #include <cuda_fp16.h>
@@ -37,33 +40,58 @@ using Floats = Vector<float, Width>;
 
 /// The built-in type that moves `Bytes` bytes at once. Copied as itself, a Vector of __half would
 /// move element by element.
-template <int Bytes>
-using Word = std::conditional_t<
-    Bytes == 16, uint4,
-    std::conditional_t<Bytes == 8, uint2, std::conditional_t<Bytes == 4, unsigned, short>>>;
+template <unsigned Bytes>
+using Word =
+    std::tuple_element_t<std::countr_zero(Bytes), std::tuple<char, short, unsigned, uint2, uint4>>;
 
+/// The coding matters only to bytes.
 template <int Width, class Element>
-__device__ Floats<Width> load(const Element* from) {
+__device__ Floats<Width> load(const Element* from, const Coding& coding = {}) {
   using Bits = Word<Width * sizeof(Element)>;
   const Bits bits = *reinterpret_cast<const Bits*>(from);
   const auto& packed = reinterpret_cast<const Vector<Element, Width>&>(bits);
   Floats<Width> values;
 #pragma unroll
   for (int lane = 0; lane < Width; ++lane) {
-    values[lane] = static_cast<float>(packed[lane]);
+    if constexpr (std::is_same_v<Element, std::int8_t>) {
+      values[lane] = coding.decode(packed[lane]);
+    } else {
+      values[lane] = static_cast<float>(packed[lane]);
+    }
   }
   return values;
 }
 
 template <int Width, class Element>
-__device__ void store(const Floats<Width>& values, Element* to) {
+__device__ void store(const Floats<Width>& values, Element* to, const Coding& coding = {}) {
   using Bits = Word<Width * sizeof(Element)>;
   Vector<Element, Width> packed;
 #pragma unroll
   for (int lane = 0; lane < Width; ++lane) {
-    packed[lane] = static_cast<Element>(values[lane]);
+    if constexpr (std::is_same_v<Element, std::int8_t>) {
+      packed[lane] = coding.encode(values[lane]);
+    } else {
+      packed[lane] = static_cast<Element>(values[lane]);
+    }
   }
   *reinterpret_cast<Bits*>(to) = reinterpret_cast<const Bits&>(packed);
+}
+
+template <int Width>
+__device__ Floats<Width> read(const Images& images, int item, int pixel, int channel) {
+  return images.format.is_quantised()
+             ? load<Width>(images.at<std::int8_t>(item, pixel, channel), images.format.coding)
+             : load<Width>(images.at(item, pixel, channel));
+}
+
+template <int Width>
+__device__ void write(const Floats<Width>& values, const Images& images, int item, int pixel,
+                      int channel) {
+  if (images.format.is_quantised()) {
+    store(values, images.at<std::int8_t>(item, pixel, channel), images.format.coding);
+  } else {
+    store(values, images.at(item, pixel, channel));
+  }
 }
 
 /// The `Width` channels of one pixel that a thread works on.
@@ -90,21 +118,22 @@ struct Place {
 
 /// Turns a convolution's sums into its output.
 template <int Width>
-__device__ void finish(const Convolution& layer, Floats<Width> sums, int item, int pixel,
-                       int channel) {
-  const Floats<Width> bias = load<Width>(layer.bias + channel);
+__device__ void finish(const Convolution& layer, Floats<Width> sums, const Floats<Width>& bias,
+                       const Place<Width>& place) {
 #pragma unroll
   for (int lane = 0; lane < Width; ++lane) {
     sums[lane] = activate(layer.activation, sums[lane] + bias[lane]);
   }
   if (layer.residual.data != nullptr) {
-    const Floats<Width> residual = load<Width>(layer.residual.at(item, pixel, channel));
+    const Floats<Width> residual =
+        read<Width>(layer.residual, place.item, place.pixel, place.channel);
 #pragma unroll
     for (int lane = 0; lane < Width; ++lane) {
       sums[lane] += residual[lane];
+      sums[lane] = layer.rectifies_sum ? activate(Function::Relu, sums[lane]) : sums[lane];
     }
   }
-  store(sums, layer.output.at(item, pixel, channel));
+  write(sums, layer.output, place.item, place.pixel, place.channel);
 }
 
 }  // namespace zerohop::native

@@ -7,24 +7,27 @@
 
 namespace zerohop::native {
 
-/// An operand of either floating-point type. Offsets count elements within an item.
+/// An operand of any format. Offsets count elements within an item.
 struct Elements {
   explicit Elements(const Operand& operand)
-      : data(operand.data),
-        item_stride(operand.item_stride),
-        is_half(operand.type == DataType::Float16) {}
+      : data(operand.data), item_stride(operand.item_stride), format(operand.format) {}
 
   template <int Width>
   __device__ Floats<Width> read(int offset) const {
     const std::int64_t at = blockIdx.y * item_stride + offset;
-    return is_half ? load<Width>(static_cast<__half*>(data) + at)
-                   : load<Width>(static_cast<float*>(data) + at);
+    if (format.is_quantised()) {
+      return load<Width>(static_cast<std::int8_t*>(data) + at, format.coding);
+    }
+    return format.type == DataType::Float16 ? load<Width>(static_cast<__half*>(data) + at)
+                                            : load<Width>(static_cast<float*>(data) + at);
   }
 
   template <int Width>
   __device__ void write(int offset, const Floats<Width>& values) const {
     const std::int64_t at = blockIdx.y * item_stride + offset;
-    if (is_half) {
+    if (format.is_quantised()) {
+      store(values, static_cast<std::int8_t*>(data) + at, format.coding);
+    } else if (format.type == DataType::Float16) {
       store(values, static_cast<__half*>(data) + at);
     } else {
       store(values, static_cast<float*>(data) + at);
@@ -33,7 +36,7 @@ struct Elements {
 
   void* data;
   std::int64_t item_stride;
-  bool is_half;
+  Format format;
 };
 
 /// Numbers the places of `Count` layouts of one shape, in the order of the first one's memory.

@@ -67,7 +67,7 @@ Results cast(Call& call) {
       value = std::trunc(value);
     }
   }
-  return {call.add(Constant(std::move(values), !to_floating), {}, call.shape(0))};
+  return {call.add(Constant(std::move(values), type), {}, call.shape(0))};
 }
 
 Results where(Call& call) {

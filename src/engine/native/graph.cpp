@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/onnx_types.hpp"
+
 namespace zerohop::native {
 namespace {
 
@@ -68,6 +70,11 @@ std::optional<Constant> fold(const Graph& graph, const Node& node) {
 }
 
 }  // namespace
+
+Constant::Constant(std::vector<double> values, std::optional<DataType> stored)
+    : Constant(std::move(values), stored && !is_floating(*stored)) {
+  type = stored;
+}
 
 std::optional<Layout> view_through(const Node& node, const Layout& input) {
   if (node.as<Reshape>()) {

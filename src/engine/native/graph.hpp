@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/native/coding.hpp"
 #include "engine/native/layout.hpp"
 #include "engine/native/operations.hpp"
 
@@ -17,9 +18,20 @@ struct Input {};
 struct Constant {
   explicit Constant(std::vector<double> values, bool whole = false)
       : elements(std::make_shared<const std::vector<double>>(std::move(values))), integer(whole) {}
+  Constant(std::vector<double> values, std::optional<DataType> stored);
 
   std::shared_ptr<const std::vector<double>> elements;
   bool integer;
+  /// Known for one that the file stores or casts.
+  std::optional<DataType> type;
+};
+
+/// Rounds to the nearest value that the coding has, as QuantizeLinear and DequantizeLinear do
+/// together.
+struct Quantize {
+  Coding coding;
+  /// Set for a QuantizeLinear alone, whose integers nothing but its DequantizeLinear may read.
+  std::optional<double> pending_zero_point;
 };
 
 // These move no element, except that Concat and Reshape sometimes must.
@@ -37,7 +49,8 @@ struct Concat {
   int axis = 0;
 };
 
-using Operation = ComputationOr<Input, Constant, Reshape, Expand, Transpose, Slice, Concat>;
+using Operation =
+    ComputationOr<Input, Constant, Quantize, Reshape, Expand, Transpose, Slice, Concat>;
 using NodeId = int;
 
 /// An operation and its one result.

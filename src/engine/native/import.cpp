@@ -28,8 +28,10 @@ Error refusal(const OnnxFile& file, const std::string& lack) {
 
 OperatorTable all_operators() {
   OperatorTable table = layer_operators();
+  table.merge(product_operators());
   table.merge(shape_operators());
   table.merge(constant_operators());
+  table.merge(quantize_operators());
   return table;
 }
 
@@ -74,6 +76,7 @@ class Importer {
       add_output(output);
     }
     graph_.tidy();
+    require_no_loose_integers();
     return std::move(graph_);
   }
 
@@ -95,6 +98,14 @@ class Importer {
   void require_floating(const TensorSpec& spec) const {
     if (!is_floating(spec.type)) {
       throw refusal(file_, fmt::format("{} tensors such as '{}'", to_string(spec.type), spec.name));
+    }
+  }
+
+  void require_no_loose_integers() const {
+    for (const Node& node : graph_.nodes) {
+      if (node.as<Quantize>() && node.as<Quantize>()->pending_zero_point) {
+        throw refusal(file_, fmt::format("operators on the integers of '{}'", node.name));
+      }
     }
   }
 

@@ -68,11 +68,17 @@ struct Evaluate {
         }
       }
     }
+    const std::vector<float>& biases = inputs[Convolve::Bias].values;
     for (std::size_t index = 0; index < result.size(); ++index) {
-      const float bias = inputs[Convolve::Bias].values[index / pixels];
-      result[index] = activate(convolve.activation, result[index] + bias);
+      const std::size_t filter = index / pixels;
+      const float factor = std::ssize(biases) > shape[1] ? biases[shape[1] + filter] : 1;
+      result[index] =
+          activate(convolve.activation, std::fma(result[index], factor, biases[filter]));
       if (inputs.size() > Convolve::Residual) {
         result[index] += inputs[Convolve::Residual].values[index];
+      }
+      if (convolve.rectifies_sum) {
+        result[index] = activate(Function::Relu, result[index]);
       }
     }
     return result;
@@ -164,24 +170,41 @@ struct Evaluate {
   }
 };
 
+float read_element(const Format& format, const void* data, std::int64_t offset) {
+  if (format.is_quantised()) {
+    return format.coding.decode(static_cast<const std::int8_t*>(data)[offset]);
+  }
+  return format.type == DataType::Float16
+             ? static_cast<float>(static_cast<const Half*>(data)[offset])
+             : static_cast<const float*>(data)[offset];
+}
+
+void write_element(const Format& format, void* data, std::int64_t offset, float value) {
+  if (format.is_quantised()) {
+    static_cast<std::int8_t*>(data)[offset] = format.coding.encode(value);
+  } else if (format.type == DataType::Float16) {
+    static_cast<Half*>(data)[offset] = static_cast<Half>(value);
+  } else {
+    static_cast<float*>(data)[offset] = value;
+  }
+}
+
 /// The plan's own memory, types and rounding, so that a fault in any pass shows in the result.
 struct Machine {
   std::shared_ptr<const Plan> plan;
   Buffer arena;
 
   std::size_t start_of(const Storage& storage, int item) const {
-    return storage.offset + item * storage.item_stride() * size_of(storage.type);
+    return storage.offset + item * storage.item_stride() * storage.element_bytes();
   }
 
-  Array read(const View& view, int item) const {
+  Array read(const View& view, int item, const Format& format) const {
     const Storage& storage = plan->storage_of(view);
     const std::byte* base = storage.is_constant ? plan->constants.data() : arena.data();
     const void* data = base + start_of(storage, item);
     Array array{view.layout.shape};
     for (const std::int64_t offset : offsets_of(view.layout)) {
-      array.values.push_back(storage.type == DataType::Float16
-                                 ? static_cast<float>(static_cast<const Half*>(data)[offset])
-                                 : static_cast<const float*>(data)[offset]);
+      array.values.push_back(read_element(format, data, offset));
     }
     return array;
   }
@@ -191,11 +214,7 @@ struct Machine {
     void* data = arena.data() + start_of(storage, item);
     auto value = values.begin();
     for (const std::int64_t offset : offsets_of(view.layout)) {
-      if (storage.type == DataType::Float16) {
-        static_cast<Half*>(data)[offset] = static_cast<Half>(*value++);
-      } else {
-        static_cast<float*>(data)[offset] = *value++;
-      }
+      write_element(storage.format, data, offset, *value++);
     }
   }
 
@@ -204,7 +223,9 @@ struct Machine {
       std::vector<Array> inputs;
       inputs.reserve(step.inputs.size());
       for (const View& view : step.inputs) {
-        inputs.push_back(read(view, item));
+        const bool as_bytes = inputs.size() == Convolve::Image && plan->multiplies_integers(step);
+        inputs.push_back(
+            read(view, item, as_bytes ? Format{DataType::Int8} : plan->storage_of(view).format));
       }
       const Evaluate evaluate{inputs, step.output.layout.shape};
       write(step.output, item, std::visit(evaluate, step.computation));
@@ -246,7 +267,7 @@ class Interpreter final : public NativeNetwork {
   std::span<const Tensor> inputs() const override { return inputs_; }
   std::span<const Tensor> outputs() const override { return outputs_; }
   const Plan& plan() const override { return *machine_.plan; }
-  std::string detail() const override { return "FP16, interpreted"; }
+  std::string detail() const override { return plan().precision() + ", interpreted"; }
 
   void enqueue(int count) override {
     queue_.submit([machine = machine_, count] { machine.run(count); });

@@ -136,17 +136,6 @@ Results softmax(Call& call) {
   return {call.add(Reshape{}, {call.add(Softmax{1}, {rows}, matrix)}, shape)};
 }
 
-Results mat_mul(Call& call) {
-  Shape left = call.shape(0);
-  Shape right = call.shape(1);
-  call.require(
-      left.rank() >= 2 && right.rank() >= 2 && left[left.rank() - 1] == right[right.rank() - 2],
-      "matrices that fit each other");
-  left[left.rank() - 1] = 1;
-  right[right.rank() - 2] = 1;
-  return {call.add(MatMul{}, {call.input(0), call.input(1)}, call.broadcast_shape(left, right))};
-}
-
 }  // namespace
 
 OperatorTable layer_operators() {
@@ -157,7 +146,6 @@ OperatorTable layer_operators() {
       {"Equal", binary<Function::Equal>},
       {"Exp", unary<Function::Exp>},
       {"Floor", unary<Function::Floor>},
-      {"MatMul", mat_mul},
       {"MaxPool", max_pool},
       {"Mul", binary<Function::Mul>},
       {"Pow", binary<Function::Pow>},

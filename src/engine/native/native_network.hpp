@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +17,15 @@ struct StepTime {
   double seconds = 0;
 };
 
+/// How one candidate did on one distinct convolution.
+struct TrialResult {
+  std::string signature;
+  std::string kernel;
+  /// Infinite if it would not run.
+  double seconds = 0;
+  bool is_right = false;
+};
+
 /// A plan at work. On a GPU that is tuned kernels in a CUDA graph. On the CPU it is a slow, plain
 /// interpreter, which exists so that the compiler can be tested anywhere.
 class NativeNetwork : public Network {
@@ -25,6 +35,8 @@ class NativeNetwork : public Network {
     std::string model_hash;
     /// Empty for no cache.
     std::filesystem::path cache_folder;
+    /// With this the tuner checks every candidate, and not only the fastest, and tells of each.
+    std::function<void(const TrialResult&)> on_trial;
   };
 
   virtual const Plan& plan() const = 0;

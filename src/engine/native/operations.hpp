@@ -31,17 +31,25 @@ struct Window {
   Sweep x;
 
   constexpr int taps() const { return y.size * x.size; }
+  constexpr bool is_padded() const {
+    return y.pad_before + y.pad_after + x.pad_before + x.pad_after > 0;
+  }
 
   friend bool operator==(const Window&, const Window&) = default;
 };
 
 /// activation(image * weights + bias) + residual, the last input being optional.
+///
+/// In a plan, the image and the weights may both be Int8. Their bytes are then multiplied as they
+/// are, and the bias is FP32 with a second row: the factor of each filter's sum.
 struct Convolve {
   enum Operand { Image, Weights, Bias, Residual };
 
   Window window;
   int groups = 1;
   Function activation = Function::Copy;
+  /// A Relu follows the residual, as in a ResNet.
+  bool rectifies_sum = false;
 
   friend bool operator==(const Convolve&, const Convolve&) = default;
 };

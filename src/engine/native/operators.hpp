@@ -17,9 +17,13 @@ using OperatorTable = std::map<std::string, Results (*)(Call&)>;
 
 /// Those that do arithmetic.
 OperatorTable layer_operators();
+/// Those that come down to a product of matrices.
+OperatorTable product_operators();
 /// Those that rearrange elements.
 OperatorTable shape_operators();
 /// Those that exporters use to work out shapes and grids, and that are evaluated at load.
 OperatorTable constant_operators();
+/// Those that mark where a quantised network rounds.
+OperatorTable quantize_operators();
 
 }  // namespace zerohop::native

@@ -1,5 +1,6 @@
 #include "engine/native/plan.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -26,8 +27,8 @@ struct Describe {
   }
 
   std::string operator()(const Convolve& step) const {
-    return fmt::format("convolve {} groups {} {}", window(step.window), step.groups,
-                       name_of(step.activation));
+    return fmt::format("convolve {} groups {} {}{}", window(step.window), step.groups,
+                       name_of(step.activation), step.rectifies_sum ? " then relu" : "");
   }
   std::string operator()(const MaxPool& step) const { return "max-pool " + window(step.window); }
   std::string operator()(const Upsample& /*step*/) const { return "upsample"; }
@@ -44,17 +45,32 @@ struct Describe {
 /// Such as f16[1,8,4,4]/128:128,1,32,8: the shape, then the strides of items and of each axis.
 std::string describe(const Plan& plan, const View& view) {
   const Storage& storage = plan.storage_of(view);
-  return fmt::format("f{}[{}]/{}:{}", 8 * size_of(storage.type), fmt::join(view.layout.shape, ","),
+  return fmt::format("{}{}[{}]/{}:{}", storage.format.is_quantised() ? 'i' : 'f',
+                     8 * storage.element_bytes(), fmt::join(view.layout.shape, ","),
                      storage.item_stride(), fmt::join(view.layout.strides, ","));
 }
 
 std::string place_of(const Plan& plan, const View& view) {
   const Storage& storage = plan.storage_of(view);
   return fmt::format("{}+{}", storage.is_constant ? "constants" : "arena",
-                     storage.offset + view.layout.offset * size_of(storage.type));
+                     storage.offset + view.layout.offset * storage.element_bytes());
 }
 
 }  // namespace
+
+bool Plan::multiplies_integers(const Step& step) const {
+  return std::holds_alternative<Convolve>(step.computation) &&
+         storage_of(step.inputs[Convolve::Weights]).format.is_quantised();
+}
+
+std::string Plan::precision() const {
+  const auto integer =
+      std::ranges::count_if(steps, [this](const Step& step) { return multiplies_integers(step); });
+  const auto all = std::ranges::count_if(
+      steps, [](const Step& step) { return std::holds_alternative<Convolve>(step.computation); });
+  return integer == 0 ? "FP16"
+                      : fmt::format("INT8 in {} of {} convolutions, else FP16", integer, all);
+}
 
 std::vector<Tensor> Plan::tensors_in(const Buffer& arena, const std::vector<View>& views) const {
   std::vector<Tensor> tensors;
@@ -63,9 +79,9 @@ std::vector<Tensor> Plan::tensors_in(const Buffer& arena, const std::vector<View
     Layout layout = view.layout;
     layout.shape[0] = batch;
     layout.strides[0] = storage.item_stride();
-    const std::size_t skipped = layout.offset * size_of(storage.type);
+    const std::size_t skipped = layout.offset * storage.element_bytes();
     tensors.emplace_back(arena.slice(storage.offset + skipped, bytes_of(storage) - skipped),
-                         storage.type, layout.shape, layout.strides);
+                         storage.format.type, layout.shape, layout.strides);
   }
   return tensors;
 }

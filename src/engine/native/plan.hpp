@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/native/coding.hpp"
 #include "engine/native/layout.hpp"
 #include "engine/native/operations.hpp"
 #include "engine/onnx_file.hpp"
@@ -15,15 +16,31 @@ namespace zerohop::native {
 
 /// Kernels on images take this many FP16 channels, 16 bytes, at a time.
 inline constexpr std::int64_t kChannelGroup = 8;
+/// The same for Int8 channels.
+inline constexpr std::int64_t kByteGroup = 16;
 /// The channels that an input image with no more than these is padded to.
 inline constexpr std::int64_t kNarrowChannels = 4;
 /// Of each storage, in bytes.
 inline constexpr std::size_t kStorageAlignment = 256;
 
+/// How an element is stored.
+struct Format {
+  /// Float16, Float32 or Int8.
+  DataType type = DataType::Float16;
+  /// Of Int8 elements.
+  Coding coding;
+
+  constexpr bool is_quantised() const { return type == DataType::Int8; }
+  constexpr std::int64_t channel_group() const {
+    return is_quantised() ? kByteGroup : kChannelGroup;
+  }
+
+  friend bool operator==(const Format&, const Format&) = default;
+};
+
 /// Memory that holds the same elements for each item of the batch, one item after another.
 struct Storage {
-  /// Float16 or Float32.
-  DataType type = DataType::Float16;
+  Format format;
   /// For one item.
   std::int64_t elements = 0;
   /// It lies among the plan's constants, once for all items; the others lie in the arena.
@@ -33,7 +50,10 @@ struct Storage {
   /// In bytes.
   std::size_t offset = 0;
 
-  std::int64_t item_stride() const { return is_constant ? 0 : round_up(elements, kChannelGroup); }
+  std::int64_t item_stride() const {
+    return is_constant ? 0 : round_up(elements, format.channel_group());
+  }
+  std::size_t element_bytes() const { return size_of(format.type); }
 };
 
 struct View {
@@ -41,8 +61,8 @@ struct View {
   Layout layout;
 };
 
-/// One kernel. Operands come broadcast. The images of Convolve, MaxPool and Upsample are FP16 with
-/// channels innermost, and their views include the padding channels.
+/// One kernel. Operands come broadcast. The images of Convolve, MaxPool and Upsample are FP16 or
+/// Int8 with channels innermost, and their views include the padding channels.
 struct Step {
   std::string name;
   Computation computation;
@@ -64,8 +84,11 @@ struct Plan {
 
   const Storage& storage_of(const View& view) const { return storages[view.storage]; }
   std::size_t bytes_of(const Storage& storage) const {
-    return storage.item_stride() * batch * size_of(storage.type);
+    return storage.item_stride() * batch * storage.element_bytes();
   }
+  bool multiplies_integers(const Step& step) const;
+  /// Such as "FP16", or "INT8 in 52 of 63 convolutions, else FP16".
+  std::string precision() const;
   /// Inputs or outputs as tensors over the whole batch.
   std::vector<Tensor> tensors_in(const Buffer& arena, const std::vector<View>& views) const;
 };
@@ -73,8 +96,8 @@ struct Plan {
 /// Throws model.operator, and says what is missing, when the engine cannot run the file.
 Plan compile(const OnnxFile& file, std::span<const Shape> input_shapes, int batch);
 
-/// Whether kernels on images can take an FP16 view with this layout as it is.
-bool is_aligned_image(const Layout& layout, std::int64_t group = kChannelGroup);
+/// Whether kernels that take `group` channels at a time can take a view with this layout as it is.
+bool is_aligned_image(const Layout& layout, std::int64_t group);
 
 /// All that a kernel depends on, so steps with equal signatures can share one.
 std::string signature(const Plan& plan, const Step& step);

@@ -37,7 +37,7 @@ std::optional<Move> move_that_replaces(const Plan& plan, const Step& step) {
   const View& source = step.inputs.front();
   const Storage& storage = plan.storage_of(source);
   if (storage.is_constant || storage.is_padded ||
-      storage.type != plan.storage_of(step.output).type ||
+      storage.format != plan.storage_of(step.output).format ||
       storage.elements != source.layout.shape.elements() ||
       std::ranges::count(plan.inputs, source.storage, &View::storage) > 0) {
     return std::nullopt;
@@ -64,7 +64,7 @@ bool can_take(const Step& step, const Layout& layout, const Storage& storage) {
       layout.shape[2] * layout.strides[2] != storage.item_stride()) {
     return false;
   }
-  return !works_on_images(step) || is_aligned_image(layout);
+  return !works_on_images(step) || is_aligned_image(layout, storage.format.channel_group());
 }
 
 /// Changes nothing unless every view of the storage `from` can follow the move.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/native/passes.hpp"
+#include "engine/native/unproven.hpp"
 
 // Each rule looks at one node and may replace it with an equal one. It copies what it needs of
 // other nodes first, because adding to the graph moves them.
@@ -82,6 +83,18 @@ void fuse_residual(Graph& graph, NodeId id, const Uses& uses) {
       graph[id] = graph[source];
       graph[id].inputs.push_back(other);
     }
+  }
+}
+
+void fuse_rectified_sum(Graph& graph, NodeId id, const Uses& uses) {
+  if (!applies(graph[id], Function::Relu) || !wants_unproven_kernels()) {
+    return;
+  }
+  const NodeId source = graph[id].inputs[0];
+  if (uses[source] == 1 && graph[source].as<Convolve>() &&
+      !is_convolution_without_residual(graph[source])) {
+    graph[id] = graph[source];
+    std::get<Convolve>(graph[id].operation).rectifies_sum = true;
   }
 }
 
@@ -201,8 +214,8 @@ void merge_siblings(Graph& graph, NodeId id, const Uses& uses) {
 }  // namespace
 
 void rewrite(Graph& graph) {
-  for (const auto rule :
-       {find_silu, find_expectation, fuse_activation, fuse_residual, fold_focus, merge_siblings}) {
+  for (const auto rule : {find_silu, find_expectation, fuse_activation, fuse_residual,
+                          fuse_rectified_sum, fold_focus, merge_siblings}) {
     const Uses uses = graph.count_uses();
     for (NodeId id = 0; id < std::ssize(uses); ++id) {
       rule(graph, id, uses);

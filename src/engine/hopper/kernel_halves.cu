@@ -1,0 +1,7 @@
+#include "engine/hopper/kernel.cuh"
+
+namespace zerohop::native::hopper {
+
+template void launch_convolution<float>(const Arguments& arguments, cudaStream_t stream);
+
+}  // namespace zerohop::native::hopper
