@@ -90,8 +90,8 @@ JsonField JsonField::operator[](std::string_view key) const {
 }
 
 JsonField JsonField::object_or_empty(std::string_view key) const {
-  static const Json kEmpty = Json::object();
-  return {has(key) ? value_->at(key) : kEmpty, *source_, place_of(key)};
+  static const Json empty = Json::object();
+  return {has(key) ? value_->at(key) : empty, *source_, place_of(key)};
 }
 
 void JsonField::require_key(std::string_view key) const {

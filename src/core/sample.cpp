@@ -140,13 +140,13 @@ void Sample::set_labels(std::shared_ptr<const Labels> labels) {
 }
 
 const Tensor& Sample::tensor(std::string_view name) const {
-  static const Tensor kNone;
+  static const Tensor none;
   for (const NamedTensor& item : SampleInternals::tensors(*this)) {
     if (item.name == name) {
       return item.tensor;
     }
   }
-  return kNone;
+  return none;
 }
 
 Tensors Sample::tensors() const {
@@ -178,8 +178,8 @@ void Sample::set_packet(Packet packet) {
 }
 
 const Attributes& Sample::attributes() const {
-  static const Attributes kNone;
-  return attributes_ ? *attributes_ : kNone;
+  static const Attributes none;
+  return attributes_ ? *attributes_ : none;
 }
 
 void Sample::set_attribute(const std::string& name, Attribute value) {

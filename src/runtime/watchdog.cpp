@@ -34,9 +34,8 @@ class Diagnosis {
     for (const auto look :
          {&Diagnosis::slow_node, &Diagnosis::unpulled_results, &Diagnosis::idle_input,
           &Diagnosis::starved_node, &Diagnosis::blocked_join}) {
-      for (std::size_t index = 0; index < circuit_.stages.size(); ++index) {
-        const Stage& stage = *circuit_.stages[index];
-        if (auto finding = (this->*look)(stage, states_.at(stage.name()))) {
+      for (const auto& stage : circuit_.stages) {
+        if (auto finding = (this->*look)(*stage, states_.at(stage->name()))) {
           return finding;
         }
       }
