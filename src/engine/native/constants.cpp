@@ -9,16 +9,49 @@
 namespace zerohop::native {
 namespace {
 
+/// Converts a block of values, which go to these offsets.
 template <class Element>
-void pack(std::span<const double> values, const Layout& places, std::byte* to) {
-  auto value = values.begin();
-  for (const std::int64_t offset : offsets_of(places)) {
-    const auto element = static_cast<Element>(static_cast<float>(*value++));
+void scatter(const double* values, std::span<const std::int64_t> offsets, std::byte* to) {
+  for (const std::int64_t offset : offsets) {
+    const auto element = static_cast<Element>(static_cast<float>(*values++));
     std::memcpy(to + offset * sizeof(Element), &element, sizeof(Element));
   }
 }
 
+// Without the processor's own conversion, this is a third of a network's loading.
+#ifdef __x86_64__
+[[gnu::target_clones("arch=x86-64-v3", "default")]]
+#endif
+void scatter_halves(const double* values, std::span<const std::int64_t> offsets, std::byte* to) {
+  for (const std::int64_t offset : offsets) {
+    const auto element = static_cast<Half>(static_cast<float>(*values++));
+    std::memcpy(to + offset * sizeof(Half), &element, sizeof(Half));
+  }
+}
+
+void pack(std::span<const double> values, const Layout& places, DataType type, std::byte* to) {
+  const auto convert = type == DataType::Float16 ? scatter_halves
+                       : type == DataType::Int8  ? scatter<std::int8_t>
+                                                 : scatter<float>;
+  // Filters are all laid out alike, so one's offsets serve for each.
+  const bool has_blocks = places.shape.rank() > 1 && !values.empty();
+  const std::vector<std::int64_t> offsets =
+      offsets_of(has_blocks ? sliced(places, 0, 0, 1) : places);
+  for (std::int64_t block = 0; block < (has_blocks ? places.shape[0] : 1); ++block) {
+    const std::int64_t start = has_blocks ? block * places.strides[0] : 0;
+    convert(values.data() + block * offsets.size(), offsets, to + start * size_of(type));
+  }
+}
+
 }  // namespace
+
+std::size_t likely_constant_bytes(const Graph& graph) {
+  std::size_t bytes = 0;
+  for (const Node& node : graph.nodes) {
+    bytes += node.as<Constant>() ? node.shape.elements() * sizeof(float) + kStorageAlignment : 0;
+  }
+  return bytes;
+}
 
 View add_constant(Plan& plan, std::span<const double> values, const Shape& shape, DataType type,
                   const Layout& layout) {
@@ -27,15 +60,7 @@ View add_constant(Plan& plan, std::span<const double> values, const Shape& shape
                         .is_constant = true,
                         .offset = round_up(plan.constants.size(), kStorageAlignment)};
   plan.constants.resize(storage.offset + storage.elements * storage.element_bytes());
-  std::byte* const start = plan.constants.data() + storage.offset;
-  const Layout places{shape, layout.strides};
-  if (type == DataType::Int8) {
-    pack<std::int8_t>(values, places, start);
-  } else if (type == DataType::Float16) {
-    pack<Half>(values, places, start);
-  } else {
-    pack<float>(values, places, start);
-  }
+  pack(values, {shape, layout.strides}, type, plan.constants.data() + storage.offset);
   plan.storages.push_back(storage);
   return {static_cast<int>(plan.storages.size()) - 1, layout};
 }

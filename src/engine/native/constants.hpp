@@ -11,6 +11,9 @@
 
 namespace zerohop::native {
 
+/// Enough for a usual network's, so that they are not moved as they grow.
+std::size_t likely_constant_bytes(const Graph& graph);
+
 /// `values` are row-major in `shape`. `layout` is dense, and may be larger: the rest is zeros.
 View add_constant(Plan& plan, std::span<const double> values, const Shape& shape, DataType type,
                   const Layout& layout);

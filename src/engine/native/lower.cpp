@@ -37,6 +37,7 @@ class Lowering {
         plan_{.batch = batch} {}
 
   Plan run() {
+    plan_.constants.reserve(likely_constant_bytes(graph_));
     for (id_ = 0; id_ < graph_.size(); ++id_) {
       // Constants are laid out when they are used, in the form that their user wants.
       if (!node().as<Constant>()) {
