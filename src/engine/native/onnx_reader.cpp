@@ -125,7 +125,7 @@ class TensorReader {
                               tensor.name(), quoted(file_.path), to_string(shape)),
                   "use --backend auto or onnxruntime");
     }
-    return {tensor.name(), Constant(std::move(values), *type), {}, shape};
+    return {tensor.name(), Constant(std::move(values), type), {}, shape};
   }
 
  private:
