@@ -28,6 +28,22 @@ void BufferPool::enlarge(Count count) {
   }
 }
 
+void BufferPool::add_spares(int count, std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  most_spares_ += count;
+  spare_bytes_ += bytes;
+}
+
+int BufferPool::spares_for(std::size_t size) {
+  reserve(size);
+  const std::scoped_lock lock(mutex_);
+  return static_cast<int>(spares_of(slot_size_));
+}
+
+std::size_t BufferPool::spares_of(std::size_t slot_size) const {
+  return std::min(most_spares_, spare_bytes_ / slot_size);
+}
+
 Pool<Buffer> BufferPool::pool_for(std::size_t size) {
   const std::scoped_lock lock(mutex_);
   if (pool_ && size <= slot_size_) {
@@ -39,7 +55,7 @@ Pool<Buffer> BufferPool::pool_for(std::size_t size) {
   const std::size_t at_least = size > slot_size_ ? slot_size_ * 3 / 2 : slot_size_;
   const std::size_t slot_size = round_up(std::max({size, at_least, kAlignment}), kAlignment);
   const std::size_t affordable = std::min<std::size_t>(count_.wanted, kByteBudget / slot_size);
-  const std::size_t count = std::max<std::size_t>(affordable, count_.least);
+  const std::size_t count = std::max<std::size_t>(affordable, count_.least) + spares_of(slot_size);
 
   const Buffer block = device_.allocate(count * slot_size, purpose_);
   slot_size_ = slot_size;

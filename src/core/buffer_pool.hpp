@@ -24,6 +24,11 @@ class BufferPool {
   /// Makes the next request allocate afresh, if the pool holds fewer.
   void enlarge(Count count);
 
+  /// Before the first request: holds `count` more buffers, or as many of them as fit in `bytes`.
+  void add_spares(int count, std::size_t bytes);
+  /// How many of them it holds once it has served a request of `size`.
+  int spares_for(std::size_t size);
+
   /// Allocates now what a request of `size` would.
   void reserve(std::size_t size) { pool_for(size); }
 
@@ -46,10 +51,13 @@ class BufferPool {
 
  private:
   Pool<Buffer> pool_for(std::size_t size);
+  std::size_t spares_of(std::size_t slot_size) const;
 
   DeviceContext& device_;
   Purpose purpose_;
   Count count_;
+  std::size_t most_spares_ = 0;
+  std::size_t spare_bytes_ = 0;
   mutable std::mutex mutex_;
   std::size_t slot_size_ = 0;
   std::optional<Pool<Buffer>> pool_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include <fmt/format.h>
@@ -69,6 +70,24 @@ int available_cores() {
     return CPU_COUNT(&allowed);
   }
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+std::size_t available_host_bytes() {
+  std::size_t kilobytes = 0;
+  std::ifstream system("/proc/meminfo");
+  for (std::string word; system >> word;) {
+    if (word == "MemAvailable:") {
+      system >> kilobytes;
+    }
+  }
+  std::size_t bytes = kilobytes * 1024;
+  for (const char* file :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (std::size_t limit = 0; std::ifstream(file) >> limit) {
+      bytes = std::min(bytes, limit);
+    }
+  }
+  return bytes;
 }
 
 }  // namespace zerohop

@@ -1,5 +1,7 @@
 #include "core/device_context.hpp"
 
+#include "core/cpu_device.hpp"
+
 namespace zerohop {
 namespace {
 
@@ -17,6 +19,10 @@ WarmUp::~WarmUp() {
 
 bool WarmUp::active() {
   return warm_up_depth > 0;
+}
+
+std::size_t DeviceContext::free_bytes() const {
+  return available_host_bytes();
 }
 
 Buffer DeviceContext::allocate(std::size_t size, Purpose purpose) {

@@ -61,6 +61,8 @@ class DeviceContext {
   /// Whether queues run behind the host, so that results need fences.
   virtual bool is_asynchronous() const = 0;
   virtual Memory memory_for(Purpose purpose) const = 0;
+  /// How much more Purpose::Device memory there is now.
+  virtual std::size_t free_bytes() const;
   /// Each thread calls this once before it uses the device.
   virtual void bind_thread() const {}
 

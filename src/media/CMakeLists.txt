@@ -1,7 +1,7 @@
 set(ZEROHOP_FFMPEG_PREFIX "" CACHE PATH "An FFmpeg to use in place of the first one found")
-block(PROPAGATE FFMPEG_INCLUDE_DIRS)
+block()
   list(PREPEND CMAKE_PREFIX_PATH ${ZEROHOP_FFMPEG_PREFIX})
-  pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET
+  pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET GLOBAL
                     libavcodec>=59.37 libavformat libavutil libswscale)
 endblock()
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
@@ -9,6 +9,16 @@ pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 zerohop_part(media
   SOURCES
     codec_support.cpp
+    cutting/cut_plan.cpp
+    cutting/cut_reader.cpp
+    cutting/entry_finder.cpp
+    cutting/nal_entry_finder.cpp
+    cutting/nal_syntax.cpp
+    cutting/nal_units.cpp
+    cutting/piece_board.cpp
+    cutting/piece_decoder.cpp
+    cutting/seam.cpp
+    cutting/survey.cpp
     decoder.cpp
     demuxer.cpp
     ffmpeg.cpp
@@ -28,21 +38,32 @@ zerohop_part(media
     video_encoder.cpp
     video_file.cpp
     video_reader.cpp
-  LIBRARIES PkgConfig::FFMPEG PkgConfig::TURBOJPEG
+  LIBRARIES PkgConfig::TURBOJPEG
   CUDA_SOURCES
     cuda/ffmpeg_gpu_cuda.cpp
     cuda/nvjpeg_decoder.cpp
     cuda/nvjpeg_encoder.cpp
-  CUDA_LIBRARIES PkgConfig::FFMPEG CUDA::nvjpeg)
+  CUDA_LIBRARIES CUDA::nvjpeg)
 
-# The prefix of the other dependencies may hold another FFmpeg's headers.
+# It may have been built against a newer C library than the one that programs are linked with.
+function(zerohop_allow_ffmpeg_prefix target scope)
+  if(ZEROHOP_FFMPEG_PREFIX)
+    target_link_options(${target} ${scope} LINKER:-rpath-link,${ZEROHOP_FFMPEG_PREFIX}/lib
+                                           LINKER:--allow-shlib-undefined)
+  endif()
+endfunction()
+
+function(zerohop_use_ffmpeg target)
+  target_link_libraries(${target} PRIVATE PkgConfig::FFMPEG)
+  # The prefix of the other dependencies may hold another FFmpeg's headers.
+  get_target_property(headers PkgConfig::FFMPEG INTERFACE_INCLUDE_DIRECTORIES)
+  target_include_directories(${target} SYSTEM BEFORE PRIVATE ${headers})
+  zerohop_allow_ffmpeg_prefix(${target} PRIVATE)
+endfunction()
+
 foreach(target zerohop_media zerohop_media_cuda)
   if(TARGET ${target})
-    target_include_directories(${target} SYSTEM BEFORE PRIVATE ${FFMPEG_INCLUDE_DIRS})
+    zerohop_use_ffmpeg(${target})
   endif()
 endforeach()
-if(ZEROHOP_FFMPEG_PREFIX)
-  # It may have been built against a newer C library than the one that programs are linked with.
-  target_link_options(zerohop INTERFACE LINKER:-rpath-link,${ZEROHOP_FFMPEG_PREFIX}/lib
-                                        LINKER:--allow-shlib-undefined)
-endif()
+zerohop_allow_ffmpeg_prefix(zerohop INTERFACE)

@@ -1,5 +1,6 @@
 #include "media/codec_support.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -17,6 +18,7 @@
 namespace zerohop {
 namespace {
 
+constexpr const char* kNvcuvid = "libnvcuvid.so.1";
 constexpr const char* kInstallGpuFfmpeg = "install an FFmpeg built with NVDEC and NVENC";
 constexpr const char* kUseAnotherCard =
     "use a card that has the unit; until then the CPU does its work";
@@ -24,22 +26,31 @@ constexpr const char* kUseAnotherCard =
 /// Laid out as CUVIDDECODECAPS, whose header comes with neither FFmpeg nor CUDA.
 struct NvdecQuery {
   std::int32_t codec = 0;
-  /// 4:2:0.
+  /// 1 is 4:2:0, 2 is 4:2:2 and 3 is 4:4:4.
   std::int32_t chroma = 1;
   std::uint32_t bits_beyond_eight = 0;
   std::array<std::uint32_t, 3> reserved{};
   std::uint8_t is_supported = 0;
-  std::array<std::uint8_t, 3> unread{};
+  /// Older drivers leave it at 0.
+  std::uint8_t units = 0;
+  std::uint16_t unread = 0;
   std::uint32_t max_width = 0;
   std::uint32_t max_height = 0;
   std::array<std::uint32_t, 13> unread_rest{};
 };
 static_assert(sizeof(NvdecQuery) == 88);
 
+/// -1 for a codec that NVDEC is not asked to decode.
 std::int32_t nvdec_number_of(const std::string& codec) {
   const std::map<std::string, std::int32_t> numbers{{"mpeg4", 2}, {"h264", 4}, {"mjpeg", 5},
                                                     {"hevc", 8},  {"vp9", 10}, {"av1", 11}};
-  return numbers.at(codec);
+  const auto found = numbers.find(codec);
+  return found == numbers.end() ? -1 : found->second;
+}
+
+bool is_supported(NvdecQuery& query, const SharedLibrary& nvcuvid) {
+  const auto ask = nvcuvid.function<int (*)(NvdecQuery*)>("cuvidGetDecoderCaps");
+  return ask(&query) == 0 && query.is_supported != 0;
 }
 
 AVCodecID id_of(const std::string& codec) {
@@ -102,13 +113,27 @@ std::string probe_nvdec(const std::string& codec, Queue& queue) {
     throw Error("codec.no_hardware", "FFmpeg was built without it", kInstallGpuFfmpeg);
   }
   open_gpu(queue);
-  const auto ask =
-      load_from_driver("libnvcuvid.so.1").function<int (*)(NvdecQuery*)>("cuvidGetDecoderCaps");
   NvdecQuery query{.codec = nvdec_number_of(codec)};
-  if (ask(&query) != 0 || query.is_supported == 0) {
+  if (!is_supported(query, load_from_driver(kNvcuvid))) {
     throw Error("codec.no_hardware", "this card does not decode it", kUseAnotherCard);
   }
-  return fmt::format("up to {}x{}", query.max_width, query.max_height);
+  const std::string units = query.units > 1 ? fmt::format(", on {} units", query.units) : "";
+  return fmt::format("up to {}x{}{}", query.max_width, query.max_height, units);
+}
+
+int count_nvdec_units(const AVCodecParameters& track) {
+  const SharedLibrary nvcuvid(kNvcuvid);
+  const auto* const layout = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(track.format));
+  NvdecQuery query{.codec = nvdec_number_of(avcodec_get_name(track.codec_id))};
+  if (!nvcuvid.is_loaded() || find_nvdec_decoder(track.codec_id) == nullptr) {
+    return 0;
+  }
+  if (layout == nullptr || query.codec < 0) {
+    return 1;
+  }
+  query.chroma = 3 - layout->log2_chroma_w - layout->log2_chroma_h;
+  query.bits_beyond_eight = layout->comp[0].depth - 8;
+  return is_supported(query, nvcuvid) ? std::max<int>(query.units, 1) : 0;
 }
 
 std::string probe_nvenc(const std::string& codec, Queue& queue) {

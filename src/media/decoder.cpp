@@ -1,6 +1,7 @@
 #include "media/decoder.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,8 +11,6 @@
 
 namespace zerohop {
 namespace {
-
-constexpr int kMostSoftwareThreads = 8;
 
 // FFmpeg 6 copies each NVDEC surface unless told not to. We copy it ourselves, at once.
 #ifdef AV_HWACCEL_FLAG_UNSAFE_OUTPUT
@@ -45,11 +44,15 @@ const AVCodec* find_nvdec_decoder(AVCodecID id) {
   return nullptr;
 }
 
+int Decoder::software_cores() {
+  return std::max(available_cores() / 2, 1);
+}
+
 Decoder::Decoder(ReaderHost& host, Config config)
     : host_(host), config_(std::move(config)), packet_(av::own(av_packet_alloc())) {
   av::silence_log();
-  if (const AVStream* const track = config_.track) {
-    require_sane_size({track->codecpar->width, track->codecpar->height}, config_.source);
+  if (const AVCodecParameters* const track = config_.track) {
+    require_sane_size({track->width, track->height}, config_.source);
   }
   const bool wants_gpu = config_.mode != DecodeMode::Software &&
                          host.queue().device().device().kind == DeviceKind::Cuda;
@@ -88,24 +91,25 @@ void Decoder::open_software() {
 }
 
 void Decoder::open(const AVCodec& codec, AVBufferRef* gpu) {
-  codec_ = av::own(avcodec_alloc_context3(&codec));
+  av::Owned<AVCodecContext> context = av::own(avcodec_alloc_context3(&codec));
   int status = 0;
   if (config_.track != nullptr) {
-    status = avcodec_parameters_to_context(codec_.get(), config_.track->codecpar);
-    codec_->pkt_timebase = config_.track->time_base;
+    status = avcodec_parameters_to_context(context.get(), config_.track);
+    context->pkt_timebase = config_.time_base;
   }
-  // Half of the cores, because the network wants the rest and much more.
-  codec_->thread_count =
-      config_.may_lag ? std::clamp(available_cores() / 2, 1, kMostSoftwareThreads) : 1;
+#ifdef AV_CODEC_FLAG_COPY_OPAQUE
+  context->flags |= AV_CODEC_FLAG_COPY_OPAQUE;
+#endif
+  context->thread_count = config_.may_lag ? std::min(software_cores(), kMostSoftwareThreads) : 1;
   if (gpu != nullptr) {
-    codec_->thread_count = 1;
-    codec_->hw_device_ctx = av::own(av_buffer_ref(gpu)).release();
-    codec_->hwaccel_flags |= kHardwareFlags;
-    codec_->get_format = choose_format;
-    codec_->opaque = this;
+    context->thread_count = 1;
+    context->hw_device_ctx = av::own(av_buffer_ref(gpu)).release();
+    context->hwaccel_flags |= kHardwareFlags;
+    context->get_format = choose_format;
+    context->opaque = this;
   }
   if (status >= 0) {
-    status = avcodec_open2(codec_.get(), &codec, nullptr);
+    status = avcodec_open2(context.get(), &codec, nullptr);
   }
   if (status < 0) {
     throw Error("codec.unsupported",
@@ -113,6 +117,7 @@ void Decoder::open(const AVCodec& codec, AVBufferRef* gpu) {
                             av::describe(status)),
                 "convert it to H.264");
   }
+  codec_ = std::move(context);
 }
 
 // FFmpeg asks at each new sequence, and again without CUDA when the card turns that down.
@@ -137,10 +142,29 @@ AVPixelFormat Decoder::choose_format(AVCodecContext* codec, const AVPixelFormat*
 void Decoder::give_up_hardware() {
   must_give_up_hardware_ = false;
   open_software();
-  damaged_packets_ = avcodec_send_packet(codec_.get(), packet_.get()) < 0 ? 1 : 0;
+  damaged_packets_ = submit() ? 0 : 1;
 }
 
-void Decoder::send(AVPacket& packet) {
+// FFmpeg 6 replaced one way to carry a number from a packet to its frame with another.
+bool Decoder::submit() {
+#ifdef AV_CODEC_FLAG_COPY_OPAQUE
+  packet_->opaque = std::bit_cast<void*>(packet_number_);
+#else
+  codec_->reordered_opaque = packet_number_;
+#endif
+  return avcodec_send_packet(codec_.get(), packet_.get()) >= 0;
+}
+
+std::int64_t Decoder::packet_number_of(const AVFrame& frame) {
+#ifdef AV_CODEC_FLAG_COPY_OPAQUE
+  return std::bit_cast<std::int64_t>(frame.opaque);
+#else
+  return frame.reordered_opaque;
+#endif
+}
+
+void Decoder::send(AVPacket& packet, std::int64_t number) {
+  packet_number_ = number;
   av_packet_unref(packet_.get());
   av_packet_move_ref(packet_.get(), &packet);
   // An empty packet repeats a frame in some containers, but would end the stream here.
@@ -148,7 +172,7 @@ void Decoder::send(AVPacket& packet) {
     return;
   }
   const bool incomplete = (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0;
-  if (avcodec_send_packet(codec_.get(), packet_.get()) < 0 || incomplete) {
+  if (!submit() || incomplete) {
     ++damaged_packets_;
   }
 }
@@ -156,6 +180,10 @@ void Decoder::send(AVPacket& packet) {
 void Decoder::send_end() {
   av_packet_unref(packet_.get());
   avcodec_send_packet(codec_.get(), nullptr);
+}
+
+void Decoder::restart() {
+  avcodec_flush_buffers(codec_.get());
 }
 
 bool Decoder::receive(AVFrame& frame) {

@@ -21,20 +21,32 @@ class Decoder {
     std::string source;
     AVCodecID codec = AV_CODEC_ID_NONE;
     /// What a container says of the packets. Null for those that describe themselves.
-    const AVStream* track = nullptr;
+    const AVCodecParameters* track = nullptr;
+    AVRational time_base{0, 1};
     DecodeMode mode = DecodeMode::Auto;
     /// Software uses several threads, each of which holds a frame back.
     bool may_lag = false;
   };
+
+  static constexpr int kMostSoftwareThreads = 8;
+  /// Half of the cores, because the network wants the rest and much more.
+  static int software_cores();
 
   Decoder(ReaderHost& host, Config config);
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
   /// After each of these, call `receive` until it returns false. `send` empties `packet`.
-  void send(AVPacket& packet);
+  void send(AVPacket& packet, std::int64_t number = 0);
   void send_end();
   bool receive(AVFrame& frame);
+  /// Forgets all frames, to go on at a keyframe. NVDEC stays open unless the format then changes.
+  void restart();
+
+  /// As it was given to `send`.
+  static std::int64_t packet_number_of(const AVFrame& frame);
+  /// The frames that it holds back to put them in order. It may learn that from the stream.
+  int reorder_depth() const { return codec_->has_b_frames; }
 
   /// Packets that do not decode are passed over and counted.
   std::int64_t damaged_packets() const { return damaged_packets_; }
@@ -46,6 +58,7 @@ class Decoder {
   void open_software();
   void open(const AVCodec& codec, AVBufferRef* gpu);
   void give_up_hardware();
+  bool submit();
   void announce(bool on_gpu);
 
   ReaderHost& host_;
@@ -54,6 +67,7 @@ class Decoder {
   av::Owned<AVCodecContext> codec_;
   /// The latest, which software gets again if NVDEC turns it down.
   av::Owned<AVPacket> packet_;
+  std::int64_t packet_number_ = 0;
   /// Why NVDEC is not used.
   std::string refusal_;
   bool must_give_up_hardware_ = false;

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "media/decoder.hpp"
 #include "media/ffmpeg.hpp"
 #include "zerohop/sample.hpp"
 
@@ -15,21 +19,36 @@ class Demuxer {
  public:
   explicit Demuxer(const std::filesystem::path& path);
 
+  // Reading does not change these, so other threads may use them meanwhile.
   const std::string& source() const { return source_; }
-  const AVStream& track() const { return *track_; }
-  Stream describe() const;
+  const AVCodecParameters& parameters() const { return *parameters_; }
+  AVRational time_base() const { return time_base_; }
+  const Stream& describe() const { return description_; }
   /// The track's display matrix, or nothing.
-  std::span<const std::uint8_t> display_matrix() const;
+  std::span<const std::uint8_t> display_matrix() const { return display_matrix_; }
+  Decoder::Config decoder_config(DecodeMode mode) const;
 
   /// False at the end.
   bool read(AVPacket& packet);
-  /// Why the file ended early. Empty if it did not.
-  const std::string& failure() const { return failure_; }
+  /// Reads one packet further, and keeps it for `read`. Null at the end.
+  const AVPacket* look_ahead();
+
+  /// After the end: the error, if some of the file was lost.
+  std::optional<Error> loss(std::int64_t frames, std::int64_t damaged_packets) const;
 
  private:
+  bool read_from_file(AVPacket& packet);
+
   std::string source_;
   av::Owned<AVFormatContext> container_;
-  AVStream* track_ = nullptr;
+  int track_index_ = 0;
+  av::Owned<AVCodecParameters> parameters_;
+  AVRational time_base_{};
+  Stream description_;
+  std::vector<std::uint8_t> display_matrix_;
+  std::deque<av::Owned<AVPacket>> looked_at_;
+  bool has_ended_ = false;
+  /// Why the file ended early. Empty if it did not.
   std::string failure_;
 };
 

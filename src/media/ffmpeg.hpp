@@ -20,6 +20,7 @@ namespace zerohop::av {
 struct Free {
   void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
   void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVCodecParameters* parameters) const { avcodec_parameters_free(&parameters); }
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
@@ -36,6 +37,13 @@ Owned<T> own(T* allocated) {
     throw std::bad_alloc();
   }
   return Owned<T>(allocated);
+}
+
+/// For a call that can fail only for want of memory.
+inline void require_memory(int status) {
+  if (status < 0) {
+    throw std::bad_alloc();
+  }
 }
 
 class Options {

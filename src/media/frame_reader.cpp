@@ -27,7 +27,14 @@ std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, Read
       return open_images(path, {path}, host, options);
     }
   }
-  return open_video(path, host, options.decode);
+  return open_video(path, host, options.decode, options.cutting);
+}
+
+bool is_video(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored)
+             ? !is_image_file(path)
+             : !std::filesystem::is_directory(path, ignored);
 }
 
 void require_sane_size(Size size, const std::string& source, Size max_size) {

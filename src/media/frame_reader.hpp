@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,10 +11,12 @@
 #include "zerohop/decode_mode.hpp"
 #include "zerohop/error.hpp"
 #include "zerohop/sample.hpp"
+#include "zerohop/stats.hpp"
 
 namespace zerohop {
 
 inline constexpr Size kLargestFrame{16384, 16384};
+inline constexpr int kMostDecoders = 64;
 
 struct Frame {
   /// Upright, on the device, and complete: no work on it is pending.
@@ -22,13 +26,16 @@ struct Frame {
   std::shared_ptr<const std::string> source;
 };
 
-/// What a reader needs from the node that runs it.
+/// What a reader needs from the node that runs it. One that cuts a file calls from many threads.
 class ReaderHost {
  public:
   /// The reader's own.
   virtual Queue& queue() = 0;
   /// Device memory for a frame. It may sleep, and throw Cancelled.
   virtual Buffer acquire(std::size_t size) = 0;
+  /// How many of Holding::spare the reader gets, when frames are of this size.
+  virtual int spare_buffers(std::size_t /*size*/) { return 0; }
+  virtual void report(const Choice& /*choice*/) {}
   virtual void chose_decoder(std::string decoder, std::string detail) = 0;
   /// For input that was lost, while reading goes on.
   virtual void defer_error(const Error& error) = 0;
@@ -52,21 +59,48 @@ bool survives_bad_input(ReaderHost& host, const Work& work) {
   }
 }
 
+/// How a video file may be shared among decoders.
+struct Cutting {
+  /// The most. Empty takes a fair share of the idle ones.
+  std::optional<int> decoders = 1;
+  /// The videos that are read at once.
+  int videos = 1;
+  /// For frames that are decoded before they are due.
+  std::size_t bytes = 0;
+  /// No more than these will be read.
+  std::int64_t max_frames = std::numeric_limits<std::int64_t>::max();
+};
+
 struct ReaderOptions {
   DecodeMode decode = DecodeMode::Auto;
   /// The most images that a reader may decode at once, and so hold.
   int batch = 1;
+  Cutting cutting;
 };
 
 /// Gives the frames of one video, image or folder of images, in order.
 class FrameReader {
  public:
+  /// The buffers that it holds beyond ReaderOptions::batch.
+  struct Holding {
+    int needed = 0;
+    /// It is faster with these, and works without.
+    int spare = 0;
+  };
+
   virtual ~FrameReader() = default;
 
   virtual Stream describe() const = 0;
   /// Empty at the end.
   virtual std::optional<Frame> read() = 0;
+
+  virtual Holding holding() const { return {}; }
+  /// For the report, after the last call of `read`.
+  virtual std::optional<Choice> conclusion() const { return std::nullopt; }
 };
+
+/// Whether `open_reader` would take it for a video. It opens nothing but a regular file.
+bool is_video(const std::filesystem::path& path);
 
 /// Finds out what `path` holds, and throws if that is nothing to read. It decodes nothing yet.
 std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, ReaderHost& host,

@@ -1,27 +1,34 @@
 #include "media/video_reader.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 
+#include "media/cutting/cut_plan.hpp"
+#include "media/cutting/cut_reader.hpp"
+#include "media/cutting/survey.hpp"
 #include "media/decoder.hpp"
 #include "media/demuxer.hpp"
+#include "media/frame_clock.hpp"
 #include "media/frame_import.hpp"
-#include "media/timeline.hpp"
 
 namespace zerohop {
 namespace {
 
+constexpr const char* kOneDecoder = "one decoder";
+
+std::string cutting_subject(const std::filesystem::path& path) {
+  return "cutting for " + path.string();
+}
+
 class VideoReader final : public FrameReader {
  public:
-  VideoReader(const std::filesystem::path& path, ReaderHost& host, DecodeMode mode)
+  VideoReader(Demuxer demuxer, ReaderHost& host, DecodeMode mode)
       : host_(host),
-        demuxer_(path),
-        decoder_(host, {.source = demuxer_.source(),
-                        .codec = demuxer_.track().codecpar->codec_id,
-                        .track = &demuxer_.track(),
-                        .mode = mode,
-                        .may_lag = true}),
+        demuxer_(std::move(demuxer)),
+        decoder_(host, demuxer_.decoder_config(mode)),
         importer_(host),
-        timeline_(demuxer_.describe()),
+        clock_(demuxer_.describe(), demuxer_.time_base()),
         packet_(av::own(av_packet_alloc())),
         frame_(av::own(av_frame_alloc())) {}
 
@@ -29,18 +36,15 @@ class VideoReader final : public FrameReader {
 
   std::optional<Frame> read() override {
     if (!decode_next()) {
-      report_losses();
+      if (const auto loss = demuxer_.loss(frames_, decoder_.damaged_packets())) {
+        host_.defer_error(*loss);
+      }
       return std::nullopt;
     }
     ++frames_;
     require_sane_size({frame_->width, frame_->height}, demuxer_.source());
-
-    std::optional<std::int64_t> ticks;
-    if (frame_->best_effort_timestamp != AV_NOPTS_VALUE) {
-      ticks = frame_->best_effort_timestamp * demuxer_.track().time_base.num;
-    }
     Frame frame{.image = importer_.import(*frame_, demuxer_.display_matrix()),
-                .time = timeline_.next(ticks)};
+                .time = clock_.next(Timestamps::of(*frame_))};
     av_frame_unref(frame_.get());
     return frame;
   }
@@ -57,24 +61,11 @@ class VideoReader final : public FrameReader {
     return true;
   }
 
-  void report_losses() const {
-    const std::string& failure = demuxer_.failure();
-    if (frames_ > 0 && decoder_.damaged_packets() == 0 && failure.empty()) {
-      return;
-    }
-    const std::string early_end = failure.empty() ? "" : ", and it ends early (" + failure + ")";
-    host_.defer_error(
-        Error("codec.damaged",
-              fmt::format("'{}' is damaged: frames decoded: {}, bad packets: {}{}",
-                          demuxer_.source(), frames_, decoder_.damaged_packets(), early_end),
-              "the frames that decoded were kept; get an intact copy for the rest"));
-  }
-
   ReaderHost& host_;
   Demuxer demuxer_;
   Decoder decoder_;
   FrameImporter importer_;
-  Timeline timeline_;
+  FrameClock clock_;
   av::Owned<AVPacket> packet_;
   av::Owned<AVFrame> frame_;
   std::int64_t frames_ = 0;
@@ -84,8 +75,32 @@ class VideoReader final : public FrameReader {
 }  // namespace
 
 std::unique_ptr<FrameReader> open_video(const std::filesystem::path& path, ReaderHost& host,
-                                        DecodeMode mode) {
-  return std::make_unique<VideoReader>(path, host, mode);
+                                        DecodeMode mode, const Cutting& cutting) {
+  Demuxer demuxer(path);
+  const CutPlan plan = plan_cuts(demuxer, host.queue(), mode, cutting);
+  if (plan.means.decoders > 1) {
+    host.report(
+        {cutting_subject(path), fmt::format("{} decoders", plan.means.decoders), plan.reason});
+    return make_cut_reader(std::move(demuxer), host, mode, plan.means);
+  }
+  if (cutting.decoders != 1) {
+    host.report({cutting_subject(path), kOneDecoder, plan.reason});
+  }
+  return std::make_unique<VideoReader>(std::move(demuxer), host, mode);
+}
+
+Choice explain_cutting(const std::filesystem::path& path, std::int64_t max_frames) {
+  // Opening a pipe would eat its data.
+  std::optional<std::string> obstacle = obstacle_in_kind_of(path);
+  if (!obstacle) {
+    Demuxer demuxer(path);
+    const Survey found = survey(demuxer, max_frames);
+    if (found.obstacle.empty()) {
+      return {cutting_subject(path), "at keyframes", found.describe_pieces()};
+    }
+    obstacle = found.obstacle;
+  }
+  return {cutting_subject(path), kOneDecoder, *obstacle};
 }
 
 }  // namespace zerohop

@@ -1,5 +1,6 @@
 #include "nodes/decoding_thread.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -18,18 +19,25 @@ DecodingThread::~DecodingThread() {
   stop();
 }
 
-void DecodingThread::start(BufferPool& buffers, std::int64_t max_frames) {
+void DecodingThread::start(BufferPool& buffers, int all_spares, std::int64_t max_frames) {
   buffers_ = &buffers;
+  own_spares_ = reader_->holding().spare;
+  all_spares_ = all_spares;
   thread_ = std::jthread([this, max_frames] {
     try {
       queue_->device().bind_thread();
       read_all(max_frames);
+      if (const std::optional<Choice> conclusion = reader_->conclusion()) {
+        report(*conclusion);
+      }
     } catch (const Cancelled&) {
       frames_.cancel();
     } catch (...) {
       stage_.defer_error(current_error(stage_.name()));
     }
     frames_.close();
+    // The reader waits for its own threads, which may be waiting for buffers.
+    stopping_.request_stop();
     reader_.reset();
   });
 }
@@ -49,7 +57,8 @@ void DecodingThread::read_all(std::int64_t max_frames) {
     if (!frame) {
       return;
     }
-    Decoded decoded{std::move(*frame), clock.seconds() - std::exchange(seconds_waited_, 0)};
+    Decoded decoded{std::move(*frame),
+                    std::max(clock.seconds() - seconds_waited_.exchange(0), 0.0)};
     if (!frames_.push({&decoded, 1})) {
       return;
     }
@@ -58,7 +67,7 @@ void DecodingThread::read_all(std::int64_t max_frames) {
 
 Buffer DecodingThread::acquire(std::size_t size) {
   std::optional<WarmUp> warm_up;
-  if (std::exchange(last_size_, size) != size) {
+  if (last_size_.exchange(size) != size) {
     warm_up.emplace();
   }
   const Stopwatch clock;
@@ -67,8 +76,16 @@ Buffer DecodingThread::acquire(std::size_t size) {
   return buffer;
 }
 
+int DecodingThread::spare_buffers(std::size_t size) {
+  return static_cast<int>(std::int64_t{buffers_->spares_for(size)} * own_spares_ / all_spares_);
+}
+
+// Each decoder of a file that is cut says the same, and some start late.
 void DecodingThread::chose_decoder(std::string decoder, std::string detail) {
-  stage_.journal().choose({"decoder for " + source_, std::move(decoder), std::move(detail)});
+  const std::scoped_lock lock(decoder_mutex_);
+  if (std::exchange(last_decoder_, decoder) != decoder) {
+    report({"decoder for " + source_, std::move(decoder), std::move(detail)});
+  }
 }
 
 }  // namespace zerohop

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -31,9 +33,12 @@ class DecodingThread final : private ReaderHost {
   DecodingThread(const DecodingThread&) = delete;
   DecodingThread& operator=(const DecodingThread&) = delete;
 
-  /// Before `start` alone.
+  // Before `start` alone.
   Stream describe() const { return reader_->describe(); }
-  void start(BufferPool& buffers, std::int64_t max_frames);
+  FrameReader::Holding holding() const { return reader_->holding(); }
+
+  /// `all_spares` is the sum of Holding::spare over the readers that share `buffers`.
+  void start(BufferPool& buffers, int all_spares, std::int64_t max_frames);
   /// Ends the thread, and drops what it has read ahead.
   void stop();
 
@@ -45,6 +50,8 @@ class DecodingThread final : private ReaderHost {
 
   Queue& queue() override { return *queue_; }
   Buffer acquire(std::size_t size) override;
+  int spare_buffers(std::size_t size) override;
+  void report(const Choice& choice) override { stage_.journal().choose(choice); }
   void chose_decoder(std::string decoder, std::string detail) override;
   void defer_error(const Error& error) override { stage_.defer_error(error); }
 
@@ -54,8 +61,12 @@ class DecodingThread final : private ReaderHost {
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<FrameReader> reader_;
   BoundedQueue<Decoded> frames_{kReadAhead};
-  std::size_t last_size_ = 0;
-  double seconds_waited_ = 0;
+  int own_spares_ = 0;
+  int all_spares_ = 0;
+  std::atomic<std::size_t> last_size_ = 0;
+  std::atomic<double> seconds_waited_ = 0;
+  std::mutex decoder_mutex_;
+  std::string last_decoder_;
   std::stop_source stopping_;
   std::jthread thread_;
 };

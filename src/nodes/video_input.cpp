@@ -8,8 +8,10 @@
 #include "core/options.hpp"
 #include "core/worker_pool.hpp"
 #include "media/image_files.hpp"
+#include "media/video_reader.hpp"
 #include "nodes/decoding_thread.hpp"
 #include "runtime/node_types.hpp"
+#include "runtime/plannable.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -17,24 +19,29 @@ namespace zerohop::nodes {
 namespace {
 
 constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
+/// Frames that are decoded early get this part of the free memory. The network has yet to open.
+constexpr int kMemoryParts = 4;
 
 const Saveable<VideoInput> kSaveable([](Fields& fields, VideoInput& input) {
   fields.required("sources", input.sources);
   fields("decode", input.decode, kDecodeModes);
   fields("max_frames", input.max_frames);
+  fields("decoders", input.decoders);
 });
 
 /// Takes a frame from each stream in turn. That order is what makes whole runs repeatable.
-class VideoInputNode final : public Node {
+class VideoInputNode final : public Node, public Plannable {
  public:
   explicit VideoInputNode(const VideoInput& options)
       : sources_(options.sources),
         decode_(options.decode),
-        max_frames_(options.max_frames.value_or(kNoLimit)) {
+        max_frames_(options.max_frames.value_or(kNoLimit)),
+        decoders_(options.decoders) {
     if (sources_.empty()) {
       throw Error("misconfig.option", "there is no input", "name a video, an image or a folder");
     }
     require_within<std::int64_t>("the most frames", max_frames_, 1, kNoLimit);
+    require_within("the most decoders", decoders_.value_or(1), 1, kMostDecoders);
   }
 
   Contract contract() const override {
@@ -51,25 +58,43 @@ class VideoInputNode final : public Node {
     return contract;
   }
 
+  void explain(PlanStep& step, const PlanTarget& /*target*/) const override {
+    for (const std::filesystem::path& source : sources_) {
+      if (decoders_ != 1 && is_video(source)) {
+        step.choices.push_back(explain_cutting(source, max_frames_));
+      }
+    }
+  }
+
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     step_ = stage.add_step("decode");
     const int count = static_cast<int>(sources_.size());
     const int batch = stage.batch_size();
     const bool on_gpu = stage.queue().device().is_asynchronous();
-    const ReaderOptions reading{decode_, on_gpu ? std::max(batch / count, 1) : 1};
+    const ReaderOptions reading{decode_, on_gpu ? std::max(batch / count, 1) : 1,
+                                cutting_on(stage.queue().device())};
     open_inputs(stage, reading);
 
     // The streams share one pool, so that the last one left can still fill batches. Each can hold
     // only so many buffers, which leaves one for whichever stream's turn it is.
     const int singles = static_cast<int>(waiting_singles_.size());
-    const int held =
+    int held =
         (count - singles) * (DecodingThread::kReadAhead + reading.batch) + std::min(singles, batch);
+    for (const Input& input : inputs_) {
+      held += input.thread->holding().needed;
+    }
     buffers_ = &stage.add_pool(Purpose::Device, {held + batch, held + (on_gpu ? 5 : 2) * batch});
+    for (const Input& input : inputs_) {
+      if (const int spares = input.thread->holding().spare; spares > 0) {
+        buffers_->add_spares(spares, reading.cutting.bytes);
+        spares_ += spares;
+      }
+    }
 
     for (Input& input : inputs_) {
       if (!input.is_single) {
-        input.thread->start(*buffers_, max_frames_);
+        input.thread->start(*buffers_, spares_, max_frames_);
       }
     }
     for (int started = 0; started < batch; ++started) {
@@ -124,6 +149,17 @@ class VideoInputNode final : public Node {
     bool is_single = false;
   };
 
+  Cutting cutting_on(const DeviceContext& device) const {
+    const int videos = static_cast<int>(std::ranges::count_if(sources_, is_video));
+    if (videos == 0) {
+      return {};
+    }
+    return {.decoders = decoders_,
+            .videos = videos,
+            .bytes = device.free_bytes() / kMemoryParts / videos,
+            .max_frames = max_frames_};
+  }
+
   void open_inputs(StageContext& stage, const ReaderOptions& reading) {
     DeviceContext& device = stage.queue().device();
     const int count = static_cast<int>(sources_.size());
@@ -148,7 +184,7 @@ class VideoInputNode final : public Node {
 
   void start_next_single() {
     if (!waiting_singles_.empty()) {
-      waiting_singles_.front()->thread->start(*buffers_, max_frames_);
+      waiting_singles_.front()->thread->start(*buffers_, spares_, max_frames_);
       waiting_singles_.pop_front();
     }
   }
@@ -163,8 +199,10 @@ class VideoInputNode final : public Node {
   std::vector<std::filesystem::path> sources_;
   DecodeMode decode_;
   std::int64_t max_frames_;
+  std::optional<int> decoders_;
   int step_ = 0;
   BufferPool* buffers_ = nullptr;
+  int spares_ = 0;
   std::vector<Input> inputs_;
   /// The inputs that have not ended.
   std::vector<Input*> turns_;

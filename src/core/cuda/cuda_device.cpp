@@ -110,6 +110,13 @@ class CudaDevice final : public DeviceContext {
   void begin_range(const char* name) const override { nvtxRangePushA(name); }
   void end_range() const override { nvtxRangePop(); }
 
+  std::size_t free_bytes() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "measure free memory");
+    return free;
+  }
+
   Memory memory_for(Purpose purpose) const override {
     if (mapped_ && purpose != Purpose::Device) {
       return Memory::Mapped;

@@ -1,0 +1,76 @@
+#include "media/cutting/cut_plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "media/codec_support.hpp"
+#include "media/cutting/survey.hpp"
+#include "media/decoder.hpp"
+
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
+namespace zerohop {
+namespace {
+
+// UNTRIED ON HARDWARE: until cutting has run on NVDEC, it does so only when asked to. Once
+// tests/cli/test_cutting.py and bench/streams.py pass on a GPU, remove this and its use.
+constexpr bool kCutsOnNvdecUnasked = false;
+
+CutPlan whole(std::string reason) {
+  return {.reason = std::move(reason)};
+}
+
+/// This file's part of the decoders that can work at once.
+CutPlan fair_share(const Demuxer& demuxer, Queue& queue, DecodeMode mode, int videos) {
+  const bool wants_gpu =
+      mode != DecodeMode::Software && queue.device().device().kind == DeviceKind::Cuda;
+  if (const int units = wants_gpu ? count_nvdec_units(demuxer.parameters()) : 0; units > 0) {
+    if (units <= videos) {
+      return whole("the GPU has no idle decoder");
+    }
+    if (!kCutsOnNvdecUnasked) {
+      return whole(fmt::format("--decoders would use more of the GPU's {}", units));
+    }
+    // Streams advance in step, so rounding down would leave units idle.
+    return {{.decoders = (units + videos - 1) / videos}};
+  }
+  const int decoders = Decoder::software_cores() / Decoder::kMostSoftwareThreads / videos;
+  return decoders > 1 ? CutPlan{{.decoders = decoders}} : whole("there are no idle cores");
+}
+
+std::size_t frame_bytes(const AVCodecParameters& track) {
+  constexpr int kRowAlignment = 256;
+  const int bytes = av_image_get_buffer_size(static_cast<AVPixelFormat>(track.format), track.width,
+                                             track.height, kRowAlignment);
+  return std::max(bytes, 1);
+}
+
+}  // namespace
+
+CutPlan plan_cuts(Demuxer& demuxer, Queue& queue, DecodeMode mode, const Cutting& cutting) {
+  const CutPlan allowed = cutting.decoders ? CutPlan{{.decoders = *cutting.decoders}}
+                                           : fair_share(demuxer, queue, mode, cutting.videos);
+  if (allowed.means.decoders == 1) {
+    return allowed;
+  }
+  const Survey found = survey(demuxer, cutting.max_frames);
+  if (!found.obstacle.empty()) {
+    return whole(found.obstacle);
+  }
+
+  // Decoders all stay busy if each can be a piece ahead of the one before it.
+  const std::size_t piece_bytes = found.longest_piece * frame_bytes(demuxer.parameters());
+  const int wanted = std::min(allowed.means.decoders, found.pieces.value_or(kMostDecoders));
+  const int decoders = static_cast<int>(std::min<std::size_t>(wanted, cutting.bytes / piece_bytes));
+  if (decoders < 2) {
+    return whole(fmt::format("two pieces of {} frames do not fit in {} MB", found.longest_piece,
+                             cutting.bytes / 1'000'000));
+  }
+  return {{.decoders = decoders, .window = decoders * found.longest_piece},
+          found.describe_pieces() + (decoders < wanted ? "; memory allows no more" : "")};
+}
+
+}  // namespace zerohop
