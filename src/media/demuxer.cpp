@@ -98,15 +98,15 @@ Decoder::Config Demuxer::decoder_config(DecodeMode mode) const {
 
 bool Demuxer::read(AVPacket& packet) {
   av_packet_unref(&packet);
-  if (looked_at_.empty()) {
+  if (next_looked_at_ == looked_at_.size()) {
     return read_from_file(packet);
   }
-  av_packet_move_ref(&packet, looked_at_.front().get());
-  looked_at_.pop_front();
+  av_packet_move_ref(&packet, looked_at_[next_looked_at_++].get());
   return true;
 }
 
 const AVPacket* Demuxer::look_ahead() {
+  looked_at_.reserve(kMostAhead);
   av::Owned<AVPacket> packet = av::own(av_packet_alloc());
   return read_from_file(*packet) ? looked_at_.emplace_back(std::move(packet)).get() : nullptr;
 }

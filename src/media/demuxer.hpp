@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -17,6 +16,9 @@ namespace zerohop {
 /// The packets of a file's main video track.
 class Demuxer {
  public:
+  /// The most packets that callers look ahead.
+  static constexpr int kMostAhead = 1024;
+
   explicit Demuxer(const std::filesystem::path& path);
 
   // Reading does not change these, so other threads may use them meanwhile.
@@ -46,7 +48,8 @@ class Demuxer {
   AVRational time_base_{};
   Stream description_;
   std::vector<std::uint8_t> display_matrix_;
-  std::deque<av::Owned<AVPacket>> looked_at_;
+  std::vector<av::Owned<AVPacket>> looked_at_;
+  std::size_t next_looked_at_ = 0;
   bool has_ended_ = false;
   /// Why the file ended early. Empty if it did not.
   std::string failure_;

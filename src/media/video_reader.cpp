@@ -90,17 +90,20 @@ std::unique_ptr<FrameReader> open_video(const std::filesystem::path& path, Reade
 }
 
 Choice explain_cutting(const std::filesystem::path& path, std::int64_t max_frames) {
+  const std::string subject = cutting_subject(path);
   // Opening a pipe would eat its data.
-  std::optional<std::string> obstacle = obstacle_in_kind_of(path);
-  if (!obstacle) {
+  if (const std::optional<std::string> obstacle = obstacle_in_kind_of(path)) {
+    return {subject, kOneDecoder, *obstacle};
+  }
+  try {
     Demuxer demuxer(path);
     const Survey found = survey(demuxer, max_frames);
-    if (found.obstacle.empty()) {
-      return {cutting_subject(path), "at keyframes", found.describe_pieces()};
-    }
-    obstacle = found.obstacle;
+    return found.obstacle.empty() ? Choice{subject, "at keyframes", found.describe_pieces()}
+                                  : Choice{subject, kOneDecoder, found.obstacle};
+  } catch (const Error& error) {
+    // The rest of the plan still holds. A run reports this in full.
+    return {subject, kOneDecoder, error.cause()};
   }
-  return {cutting_subject(path), kOneDecoder, *obstacle};
 }
 
 }  // namespace zerohop

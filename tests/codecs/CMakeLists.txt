@@ -1,3 +1,3 @@
-zerohop_test(codecs SOURCES decode_test.cpp encode_test.cpp footage.cpp)
+zerohop_test(codecs SOURCES cutting_test.cpp decode_test.cpp encode_test.cpp footage.cpp)
 target_compile_definitions(codecs_test
                            PRIVATE ZEROHOP_MAKE_STREAMS="${CMAKE_CURRENT_SOURCE_DIR}/make-streams")

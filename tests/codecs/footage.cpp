@@ -29,18 +29,6 @@ void execute(const std::string& command) {
   }
 }
 
-const fs::path& streams_folder() {
-  static const ScratchFolder scratch;
-  static const fs::path folder = []() -> fs::path {
-    if (const char* const given = std::getenv("ZEROHOP_TEST_STREAMS")) {
-      return given;
-    }
-    execute(fmt::format("'{}' '{}'", ZEROHOP_MAKE_STREAMS, scratch.path().string()));
-    return scratch.path();
-  }();
-  return folder;
-}
-
 Buffer contents_of(const fs::path& path) {
   const std::string text = read_file(path);
   Buffer bytes = Buffer::allocate(text.size());
@@ -67,6 +55,18 @@ std::vector<Image> raw_frames(const fs::path& path, Size size, int chroma_shift)
 }
 
 }  // namespace
+
+const fs::path& streams_folder() {
+  static const ScratchFolder scratch;
+  static const fs::path folder = []() -> fs::path {
+    if (const char* const given = std::getenv("ZEROHOP_TEST_STREAMS")) {
+      return given;
+    }
+    execute(fmt::format("'{}' '{}'", ZEROHOP_MAKE_STREAMS, scratch.path().string()));
+    return scratch.path();
+  }();
+  return folder;
+}
 
 Recording Recording::named(const std::string& name, Size size, int chroma_shift) {
   const std::string stem = streams_folder() / name;

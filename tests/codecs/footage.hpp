@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,7 +12,10 @@
 
 namespace zerohop::testing {
 
-/// One of the streams of make-streams. They are read from the folder ZEROHOP_TEST_STREAMS, or made.
+/// What make-streams makes: the folder ZEROHOP_TEST_STREAMS, or else a new one.
+const std::filesystem::path& streams_folder();
+
+/// One of the streams of make-streams.
 struct Recording {
   struct Entry {
     Packet packet;

@@ -87,11 +87,15 @@ class LateQueue final : public Queue {
 
 class LateDevice final : public DeviceContext {
  public:
-  explicit LateDevice(unsigned seed) : next_seed_(seed * 1000) {}
+  LateDevice(unsigned seed, std::size_t free_bytes)
+      : next_seed_(seed * 1000), free_bytes_(free_bytes) {}
+
+  std::size_t most_bytes_held() const { return most_held_; }
 
   Device device() const override { return Device::cpu(); }
   std::string name() const override { return "late test device"; }
   bool is_asynchronous() const override { return true; }
+  std::size_t free_bytes() const override { return free_bytes_; }
 
   Memory memory_for(Purpose purpose) const override {
     return purpose == Purpose::Staging ? Memory::Pinned : Memory::Device;
@@ -106,17 +110,33 @@ class LateDevice final : public DeviceContext {
   Buffer allocate_memory(std::size_t size, Memory memory) override {
     const Buffer block = Buffer::allocate(size);
     std::memset(block.data(), kPoison, size);
-    const auto poison = [block](void* data) { std::memset(data, kPoison, block.size()); };
+    const std::size_t counted = memory == Memory::Device ? size : 0;
+    const std::size_t now_held = *held_ += counted;
+    for (std::size_t most = 0;
+         most < now_held && !most_held_.compare_exchange_weak(most, now_held);) {
+    }
+    const auto poison = [block, counted, held = held_](void* data) {
+      std::memset(data, kPoison, block.size());
+      *held -= counted;
+    };
     return {std::shared_ptr<void>(block.data(), poison), size, memory};
   }
 
   std::atomic<unsigned> next_seed_;
+  std::size_t free_bytes_;
+  /// Shared, because memory may outlive its device.
+  std::shared_ptr<std::atomic<std::size_t>> held_ = std::make_shared<std::atomic<std::size_t>>();
+  std::atomic<std::size_t> most_held_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<DeviceContext> open_late_device(unsigned seed) {
-  return std::make_shared<LateDevice>(seed);
+std::shared_ptr<DeviceContext> open_late_device(unsigned seed, std::size_t free_bytes) {
+  return std::make_shared<LateDevice>(seed, free_bytes);
+}
+
+std::size_t most_bytes_held(const DeviceContext& late_device) {
+  return dynamic_cast<const LateDevice&>(late_device).most_bytes_held();
 }
 
 }  // namespace zerohop::testing

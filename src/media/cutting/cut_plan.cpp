@@ -1,6 +1,7 @@
 #include "media/cutting/cut_plan.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -16,7 +17,7 @@ namespace zerohop {
 namespace {
 
 // UNTRIED ON HARDWARE: until cutting has run on NVDEC, it does so only when asked to. Once
-// tests/cli/test_cutting.py and bench/streams.py pass on a GPU, remove this and its use.
+// tests/codecs/cutting_test.cpp and bench/streams.py pass on a GPU, remove this and its use.
 constexpr bool kCutsOnNvdecUnasked = false;
 
 CutPlan whole(std::string reason) {
@@ -38,7 +39,8 @@ CutPlan fair_share(const Demuxer& demuxer, Queue& queue, DecodeMode mode, int vi
     return {{.decoders = (units + videos - 1) / videos}};
   }
   const int decoders = Decoder::software_cores() / Decoder::kMostSoftwareThreads / videos;
-  return decoders > 1 ? CutPlan{{.decoders = decoders}} : whole("there are no idle cores");
+  return decoders > 1 ? CutPlan{{.decoders = decoders}}
+                      : whole("its own threads are enough for these cores");
 }
 
 std::size_t frame_bytes(const AVCodecParameters& track) {

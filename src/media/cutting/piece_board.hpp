@@ -74,7 +74,7 @@ class PieceBoard {
   void stop();
   Totals totals() const;
 
-  // A decoder's side. Those that take a piece may sleep, and all but `release` may throw Unwanted.
+  // A decoder's side. Those that may sleep throw Unwanted, as does `add_frame`.
 
   /// Null after `stop`. Decoders are slow to open and do so one at a time, so a new one gets a
   /// piece only if no other is idle or opening. It then calls `has_opened`.

@@ -118,8 +118,4 @@ Buffer PieceDecoder::acquire(std::size_t size) {
   return host_.acquire(size);
 }
 
-void PieceDecoder::chose_decoder(std::string decoder, std::string detail) {
-  host_.chose_decoder(std::move(decoder), std::move(detail));
-}
-
 }  // namespace zerohop

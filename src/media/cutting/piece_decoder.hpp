@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "media/cutting/piece_board.hpp"
 #include "media/decoder.hpp"
@@ -46,7 +47,9 @@ class PieceDecoder final : private ReaderHost {
 
   Queue& queue() override { return *queue_; }
   Buffer acquire(std::size_t size) override;
-  void chose_decoder(std::string decoder, std::string detail) override;
+  void chose_decoder(std::string decoder, std::string detail) override {
+    host_.chose_decoder(std::move(decoder), std::move(detail));
+  }
   void defer_error(const Error& error) override { host_.defer_error(error); }
 
   const Demuxer& file_;

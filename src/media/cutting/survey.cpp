@@ -9,7 +9,6 @@
 namespace zerohop {
 namespace {
 
-constexpr int kMostPackets = 1024;
 constexpr std::int64_t kMostBytes = std::int64_t{256} << 20;
 /// Past these it goes on only until it has found a cut.
 constexpr std::int64_t kEnoughBytes = std::int64_t{32} << 20;
@@ -41,7 +40,7 @@ Survey survey(Demuxer& demuxer, std::int64_t max_frames) {
   int cuts = 0;
   int packets = 0;
   for (std::int64_t bytes = 0;
-       packets < kMostPackets && bytes < (cuts > 0 ? kEnoughBytes : kMostBytes); ++packets) {
+       packets < Demuxer::kMostAhead && bytes < (cuts > 0 ? kEnoughBytes : kMostBytes); ++packets) {
     const AVPacket* const packet = packets < max_frames ? demuxer.look_ahead() : nullptr;
     if (packet == nullptr) {
       found.pieces = cuts + 1;
