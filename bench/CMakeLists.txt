@@ -9,3 +9,7 @@ endif()
 
 add_executable(runtime_overhead runtime_overhead.cpp)
 target_link_libraries(runtime_overhead PRIVATE zerohop fmt::fmt)
+
+add_executable(decode_rate decode_rate.cpp)
+target_link_libraries(decode_rate PRIVATE CLI11::CLI11 fmt::fmt Threads::Threads)
+zerohop_use_ffmpeg(decode_rate)
