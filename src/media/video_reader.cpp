@@ -98,7 +98,7 @@ Choice explain_cutting(const std::filesystem::path& path, std::int64_t max_frame
   try {
     Demuxer demuxer(path);
     const Survey found = survey(demuxer, max_frames);
-    return found.obstacle.empty() ? Choice{subject, "at keyframes", found.describe_pieces()}
+    return found.obstacle.empty() ? Choice{subject, "possible", found.describe_pieces()}
                                   : Choice{subject, kOneDecoder, found.obstacle};
   } catch (const Error& error) {
     // The rest of the plan still holds. A run reports this in full.

@@ -41,6 +41,39 @@ def test_tracks_are_those_of_one_decoder(zerohop, long_clip, square_finder, tmp_
     assert "3 decoders" in cut.stderr
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "av1_video.mkv",
+        "bt601_full_range.mp4",
+        "discard_first_keyframe.mp4",
+        "h264_10bits.mp4",
+        "h265_10bits.mp4",
+        "nasa_13013_rotated.mp4",
+        "test_non_zero_start.mp4",
+        "testsrc2_444_8bit_hevc.mp4",
+        "testsrc2_odd_height_and_width_vp9.mp4",
+    ],
+)
+def test_real_samples_that_are_looped_until_they_can_be_cut(zerohop, tmp_path, name):
+    if "ZEROHOP_TEST_DATA" not in os.environ:
+        pytest.skip("ZEROHOP_TEST_DATA is not set")
+    if name.startswith("av1") and not scenes.ffmpeg_has("decoders", "libdav1d"):
+        pytest.skip("this FFmpeg cannot decode AV1 in software")
+    sample = Path(os.environ["ZEROHOP_TEST_DATA"], "media", name)
+    video = tmp_path / name
+    scenes.ffmpeg("-stream_loop", -1, "-i", sample, "-an", "-c", "copy", "-frames:v", 200, video)
+
+    def read(decoders):
+        folder = tmp_path / decoders
+        options = ["--decoders", decoders, "--report", tmp_path / "report.json"]
+        frames = zerohop.copy(video, *options, "-o", f"{folder}/")
+        return frames, [path.read_bytes() for path in sorted(folder.iterdir())]
+
+    assert read("1") == read("2")
+    assert int(choices_of(tmp_path / "report.json")["pieces"]["choice"]) > 1
+
+
 def test_further_pieces_allocate_nothing(cpu, long_clip, tmp_path):
     scenes.ffmpeg("-stream_loop", 2, "-i", long_clip, "-c", "copy", tmp_path / "longer.mp4")
     counter = heap_counter(Path(program.PATH).parents[1], tmp_path / "heap.json")
@@ -57,7 +90,7 @@ def test_further_pieces_allocate_nothing(cpu, long_clip, tmp_path):
 def test_the_plan_says_whether_each_video_can_be_cut(long_clip, clip, still):
     options = ["--backend", "passthrough", "--device", "cpu"]
     plan = program.call("plan", long_clip, clip, still, *options).stdout
-    assert f"cutting for {long_clip}: at keyframes (pieces of about" in plan
+    assert f"cutting for {long_clip}: possible (pieces of about" in plan
     assert f"cutting for {clip}: one decoder (there are too few frames)" in plan
     assert plan.count("cutting for") == 2
 

@@ -305,7 +305,7 @@ TEST(CuttingMemory, FramesThatGrowStayWithinIt) {
   EXPECT_LT(most_bytes_held(*device), 3 * budget);
 }
 
-/// What damage leaves in a picture varies from run to run, if FFmpeg decodes on several threads.
+/// With more, each decoder has several threads, and what it makes of damage varies from run to run.
 auto use_two_cores() {
   cpu_set_t all;
   sched_getaffinity(0, sizeof(all), &all);
@@ -357,6 +357,7 @@ void damage(std::string& file, std::mt19937& random) {
 }
 
 TEST_P(Cutting, DamagedFilesGiveTheSameFramesAndErrors) {
+  const auto restore_cores = use_two_cores();
   const ScratchFolder scratch;
   const std::array names{"h264.ts",           "h264.h264",        "h264-open-gop.ts",
                          "h264-open-gop.mkv", "hevc-open-gop.ts", "hevc-size-change.hevc",

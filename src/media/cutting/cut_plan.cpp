@@ -53,8 +53,8 @@ std::size_t frame_bytes(const AVCodecParameters& track) {
 }  // namespace
 
 CutPlan plan_cuts(Demuxer& demuxer, Queue& queue, DecodeMode mode, const Cutting& cutting) {
-  const CutPlan allowed = cutting.decoders ? CutPlan{{.decoders = *cutting.decoders}}
-                                           : fair_share(demuxer, queue, mode, cutting.videos);
+  CutPlan allowed = cutting.decoders ? CutPlan{{.decoders = *cutting.decoders}}
+                                     : fair_share(demuxer, queue, mode, cutting.videos);
   if (allowed.means.decoders == 1) {
     return allowed;
   }
