@@ -1,4 +1,4 @@
-"""Real frames as a network's input."""
+"""Real frames, as a network's input or as files."""
 
 from pathlib import Path
 
@@ -27,3 +27,16 @@ def network_input(clip: Path, count: int, width: int, height: int) -> npt.NDArra
         top, left = (height - rows) // 2, (width - columns) // 2
         canvas[top : top + rows, left : left + columns] = frame[..., ::-1]
     return np.ascontiguousarray(batch.transpose(0, 3, 1, 2), np.float32) / np.float32(255)
+
+
+def write_jpegs(clip: Path, count: int, folder: Path) -> None:
+    """Fill a new folder with a clip's frames. Past its end they repeat, as links."""
+    folder.mkdir()
+    video = cv2.VideoCapture(str(clip))
+    names = [folder / f"{index:06}.jpg" for index in range(count)]
+    length = 0
+    while length < count and video.grab():
+        cv2.imwrite(str(names[length]), video.retrieve()[1], [cv2.IMWRITE_JPEG_QUALITY, 90])
+        length += 1
+    for index in range(length, count):
+        names[index].hardlink_to(names[index % length])

@@ -32,6 +32,19 @@ def execute(*command: object, environment: Mapping[str, str] | None = None) -> s
     return result.stdout
 
 
+def run_script(work: Path, name: str, *arguments: object) -> str:
+    """Run a script that imports PyTorch, in a process of its own and off the network."""
+    environment = {
+        "YOLO_OFFLINE": "true",
+        "YOLO_AUTOINSTALL": "false",
+        "YOLO_CONFIG_DIR": str(work),
+        "TORCHINDUCTOR_CACHE_DIR": str(work / "inductor"),
+        "OMP_NUM_THREADS": str(len(os.sched_getaffinity(0))),  # Ultralytics would set 1.
+    }
+    script = Path(__file__).with_name(name)
+    return execute(sys.executable, script, *arguments, environment=environment)
+
+
 @dataclass(frozen=True)
 class Zerohop:
     """A build of zerohop, and the options that all of a benchmark's runs have in common."""

@@ -2,16 +2,23 @@
 
 import argparse
 import json
-import os
 import shutil
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from frames import network_input
-from harness import Json, Zerohop, conclude, execute, loop_clip, print_table, read_json_lines
+from frames import network_input, write_jpegs
+from harness import (
+    Json,
+    Zerohop,
+    conclude,
+    execute,
+    loop_clip,
+    print_table,
+    read_json_lines,
+    run_script,
+)
 
 RAM_DISK = Path("/dev/shm")
 JPEG_BYTES_AT_MOST = 1_000_000
@@ -38,25 +45,20 @@ class Benchmark:
             if options.weights:
                 shutil.copy(options.weights, self.checkpoint)
             design = ["--architecture", options.architecture, "--size", options.size]
-            self.script("stand_in.py", self.checkpoint, "--clip", options.clip, *design)
-
-    def script(self, name: str, *arguments: object) -> str:
-        """Run a script that imports Ultralytics, in a process of its own and off the network."""
-        environment = {
-            "YOLO_OFFLINE": "true",
-            "YOLO_AUTOINSTALL": "false",
-            "YOLO_CONFIG_DIR": str(self.work),
-            "TORCHINDUCTOR_CACHE_DIR": str(self.work / "inductor"),
-            "OMP_NUM_THREADS": str(len(os.sched_getaffinity(0))),  # Ultralytics would set 1.
-        }
-        script = Path(__file__).with_name(name)
-        return execute(sys.executable, script, *arguments, environment=environment)
+            run_script(self.work, "stand_in.py", self.checkpoint, "--clip", options.clip, *design)
 
     def peer(self, name: str, source: Path) -> Json:
         options = self.options
         settings = ["--device", options.device, "--size", options.size, "--batch", options.batch]
-        output = self.script(
-            "peers.py", name, self.checkpoint, source, *settings, "--seconds", options.seconds
+        output = run_script(
+            self.work,
+            "peers.py",
+            name,
+            self.checkpoint,
+            source,
+            *settings,
+            "--seconds",
+            options.seconds,
         )
         figures: Json = json.loads(output.splitlines()[-1])
         return figures
@@ -74,22 +76,31 @@ class Benchmark:
         return figures
 
     def job(self) -> Json:
-        """The second of two runs. The first fills the tuning cache and the system's page pool."""
-        first = self.run_job()
-        return self.run_job() | {"first_run": first}
+        return self.second_run(self.video)
 
-    def run_job(self) -> Json:
+    def folders(self) -> Json:
+        stills = self.work / "stills"
+        if not stills.exists():
+            write_jpegs(self.options.clip, self.options.frames, stills)
+        return self.second_run(stills)
+
+    def second_run(self, source: Path) -> Json:
+        """The first fills the tuning cache and the system's page pool."""
+        first = self.run_job(source)
+        return self.run_job(source) | {"first_run": first}
+
+    def run_job(self, source: Path) -> Json:
         room = self.options.streams * self.options.frames * JPEG_BYTES_AT_MOST
         in_ram = RAM_DISK.is_dir() and shutil.disk_usage(RAM_DISK).free > room
         with tempfile.TemporaryDirectory(dir=RAM_DISK if in_ram else None) as name:
             folder = Path(name)
-            streams = [folder / f"camera{index}.mp4" for index in range(self.options.streams)]
+            streams = [folder / f"camera{n}{source.suffix}" for n in range(self.options.streams)]
             for stream in streams:
-                stream.symlink_to(self.video)
+                stream.symlink_to(source)
             outputs = ["-o", f"{folder}/frames/", "-o", folder / "results.jsonl"]
             report = self.zerohop.run(*streams, "--model", self.model, "--track", *outputs)
 
-            pictures = sorted(folder.rglob("*.jpg"))
+            pictures = sorted((folder / "frames").rglob("*.jpg"))
             shutil.copy(pictures[len(pictures) // 3], self.work / "sample.jpg")
             lines = read_json_lines(folder / "results.jsonl")
             seen = [item for line in lines for item in line["objects"] if not item.get("predicted")]
@@ -104,6 +115,7 @@ class Benchmark:
 PARTS: dict[str, tuple[str, Callable[[Benchmark], Json]]] = {
     "network": ("zerohop, network alone", Benchmark.network),
     "job": ("zerohop, end to end", Benchmark.job),
+    "folders": ("zerohop, end to end from JPEGs", Benchmark.folders),
     "compiled": ("torch.compile, network alone", Benchmark.compiled),
     "track": ("Ultralytics track", Benchmark.track),
 }
@@ -126,11 +138,12 @@ def measure(benchmark: Benchmark, parts: list[str]) -> dict[str, Json]:
 
 def judge(results: dict[str, Json], options: argparse.Namespace) -> dict[str, bool]:
     checks = {"every part ran": set(results) == set(options.parts)}
-    if job := results.get("job"):
+    for part in sorted(results.keys() & {"job", "folders"}):
+        job = results[part]
         frames = options.streams * options.frames
-        checks["a JPEG for every frame"] = job["jpeg_files"] == job["frames"] == frames
-        checks["20 or more objects a frame"] = job["objects_per_frame"] >= 20
-        checks["1,000 fps end to end"] = job["fps"] >= 1000
+        checks[f"{part}: a JPEG for every frame"] = job["jpeg_files"] == job["frames"] == frames
+        checks[f"{part}: 20 or more objects a frame"] = job["objects_per_frame"] >= 20
+        checks[f"{part}: 1,000 fps end to end"] = job["fps"] >= 1000
     for ours, peer, factor in (("job", "track", 10), ("network", "compiled", 1)):
         if ours in results and peer in results:
             ratio = results[ours]["fps"] / results[peer]["fps"]

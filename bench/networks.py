@@ -1,0 +1,157 @@
+"""Networks alone on a GPU, each beside its peer, with the same weights and frames."""
+
+import argparse
+import json
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from frames import network_input
+from harness import Json, Zerohop, conclude, execute, print_table, run_script
+
+PLAIN_ARCHITECTURES = ("yolox_s", "resnet50")
+CALIBRATION_FRAMES = 8
+PEERS = {"compiled": "torch.compile", "graphed": "PyTorch", "fp16": "zerohop, FP16"}
+
+
+@dataclass(frozen=True)
+class Work:
+    architecture: str
+    size: int
+    batch: int
+    peer: str
+    required_ratio: float
+
+    @property
+    def is_int8(self) -> bool:
+        return self.peer == "fp16"
+
+
+WORKS = {
+    "yolov8m": Work("yolov8m", 1024, 16, "compiled", 1.5),
+    "yolov8n": Work("yolov8n", 640, 32, "compiled", 1.5),
+    "yolo11m": Work("yolo11m", 640, 32, "compiled", 1.2),
+    "yolox_s": Work("yolox_s", 640, 32, "compiled", 1.2),
+    "resnet50": Work("resnet50", 224, 128, "compiled", 1.2),
+    "latency": Work("yolov8m", 1024, 1, "graphed", 2),
+    "int8": Work("yolov8m", 1024, 16, "fp16", 1.3),
+}
+
+
+class Contest:
+    """One row of the table, and its files."""
+
+    def __init__(self, name: str, options: argparse.Namespace, folder: Path) -> None:
+        work = WORKS[name]
+        self.work = replace(work, size=options.size or work.size, batch=options.batch or work.batch)
+        self.options = options
+        self.folder = folder
+        self.zerohop = replace(Zerohop.from_options(options), batch=self.work.batch)
+        self.is_plain = work.architecture in PLAIN_ARCHITECTURES
+        stem = folder / f"{work.architecture}_stand_in_{self.work.size}"
+        self.checkpoint = stem.with_suffix(".module" if self.is_plain else ".pt")
+        self.model = stem.with_suffix(".onnx")
+        self.quantized = stem.with_suffix(".int8.onnx")
+        self.pixels = folder / f"{name}.f32"
+
+    def make_model(self) -> None:
+        if not self.model.exists():
+            script = "plain_stand_in.py" if self.is_plain else "stand_in.py"
+            design = ["--architecture", self.work.architecture, "--size", self.work.size]
+            run_script(self.folder, script, self.checkpoint, "--clip", self.options.clip, *design)
+
+    def make_inputs(self) -> None:
+        clip, size = self.options.clip, self.work.size
+        network_input(clip, min(self.work.batch, 32), size, size).tofile(self.pixels)
+        if self.work.is_int8 and not self.quantized.exists():
+            program = self.zerohop.build / "bin/zerohop"
+            calibration = [clip, "--frames", CALIBRATION_FRAMES]
+            execute(program, "quantize", self.model, *calibration, "-o", self.quantized)
+
+    def rate_of(self, model: Path) -> Json:
+        command = self.zerohop.command("network_rate", model, "--input", self.pixels)
+        settings = ["--size", self.work.size, "--seconds", self.options.seconds, "--steps"]
+        trials = ["--trials"] if self.options.trials else []
+        figures: Json = json.loads(execute(*command, *settings, *trials))
+        return figures
+
+    def ours(self) -> Json:
+        return self.rate_of(self.quantized if self.work.is_int8 else self.model)
+
+    def peer(self) -> Json:
+        if self.work.is_int8:
+            return self.rate_of(self.model)
+        output = run_script(
+            *(self.folder, "peers.py", self.work.peer, self.checkpoint, self.pixels),
+            *("--device", self.options.device, "--seconds", self.options.seconds),
+            *("--size", self.work.size, "--batch", self.work.batch),
+        )
+        figures: Json = json.loads(output.splitlines()[-1])
+        return figures
+
+
+def prepare(contests: list[Contest], compiles_peers: bool) -> None:
+    """Do side by side all that is not timed."""
+
+    def finish(contest: Contest) -> None:
+        contest.make_inputs()
+        if compiles_peers and contest.work.peer == "compiled":
+            contest.peer()
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(Contest.make_model, {each.model: each for each in contests}.values()))
+        list(pool.map(finish, contests))
+
+
+def measure(contests: dict[str, Contest]) -> dict[str, Json]:
+    """One at a time. One that fails is left out, and the others go on."""
+    results = {}
+    for name, contest in contests.items():
+        try:
+            results[name] = {"zerohop": contest.ours(), "peer": contest.peer()}
+        except RuntimeError as error:
+            print(f"{name}: {error}", flush=True)
+    return results
+
+
+def report(contests: dict[str, Contest], results: dict[str, Json], json_file: Path | None) -> None:
+    rows = [["", "size", "batch", "fps", "ms a batch", "peer", "peer's fps", "ratio"]]
+    checks = {"every network ran": set(results) == set(contests)}
+    for name, figures in results.items():
+        work = contests[name].work
+        ours, theirs = figures["zerohop"], figures["peer"]
+        ratio = ours["fps"] / theirs["fps"]
+        rates = [f"{ours['fps']:.0f}", f"{ours['ms_per_batch']:.2f}"]
+        peer = [PEERS[work.peer], f"{theirs['fps']:.0f}", f"{ratio:.2f}"]
+        rows.append([name, str(work.size), str(work.batch), *rates, *peer])
+        checks[f"{name} reaches {work.required_ratio} times its peer"] = (
+            ratio >= work.required_ratio
+        )
+    print_table(rows)
+    conclude(results, checks, json_file)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clip", type=Path, help="from bench/make-clip")
+    parser.add_argument("--only", nargs="+", choices=WORKS, default=list(WORKS))
+    parser.add_argument("--size", type=int, help="for every network, in place of its own")
+    parser.add_argument("--seconds", type=float, default=2, help="for each measurement")
+    parser.add_argument("--trials", action="store_true", help="save every kernel's time as well")
+    parser.add_argument("--work", type=Path, help="keep the models and compiled kernels here")
+    parser.add_argument("--prepare", action="store_true", help="only fill --work, for a later run")
+    Zerohop.add_options(parser, device="cuda:0")
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.work or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        contests = {name: Contest(name, options, folder) for name in options.only}
+        prepare(list(contests.values()), compiles_peers=options.prepare)
+        if not options.prepare:
+            report(contests, measure(contests), options.json)
+
+
+if __name__ == "__main__":
+    main()
