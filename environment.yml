@@ -12,6 +12,8 @@ dependencies:
   - pkg-config
   - ffmpeg=9.0.2=lgpl*
   - onnxruntime-cpp=1.24.2=*cpu
+  - libopenvino-intel-cpu-plugin=2026.3
+  - libopenvino-onnx-frontend=2026.3
   - libonnx=1.22
   - libjpeg-turbo=3
   - libhwy=1

@@ -1,78 +1,139 @@
-"""The whole job on the CPU, beside ONNX Runtime's rate for the same network and nothing else."""
+"""A tracked job on the CPU, beside Ultralytics' `track` on its ONNX and OpenVINO exports."""
 
 import argparse
-import os
+import json
+import shutil
 import statistics
+import sys
 import tempfile
-import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import onnxruntime
+from harness import Json, Zerohop, conclude, execute, print_table, read_json_lines
 
-from frames import network_input
-from harness import Zerohop, conclude, print_table
+OURS = "zerohop"
+SAME_FILE = "Ultralytics, ONNX"
+OWN_EXPORT = "Ultralytics, OpenVINO"
+REQUIRED_RATIOS = {SAME_FILE: 2.0, OWN_EXPORT: 1.2}
+FEWEST_OBJECTS = 20
+OPENVINO_BATCHES = (1, 4)
 
-REQUIRED_SHARE = 0.85
-BARE = "ONNX Runtime alone"
-JOBS = {"JSON Lines": ["results.jsonl"], "JSON Lines and MP4": ["results.jsonl", "annotated.mp4"]}
+
+def make_clip(footage: Path, frames: int, target: Path) -> Path:
+    """Tile four stretches of the footage into 1080p H.264, which gives four times the objects."""
+    tiles = [
+        f"[0]trim=start_frame={tile * frames},setpts=PTS-STARTPTS,scale=960:540[{tile}t]"
+        for tile in range(4)
+    ]
+    graph = ";".join([*tiles, "[0t][1t][2t][3t]xstack=grid=2x2,setsar=1"])
+    source = ["-stream_loop", -1, "-r", 30, "-i", footage, "-filter_complex", graph]
+    codec = ["-pix_fmt", "yuv420p", "-c:v", "libx264", "-preset", "fast", "-b:v", "5M", "-g", 50]
+    execute("ffmpeg", "-v", "error", *source, "-frames:v", frames, "-an", *codec, target)
+    return target
 
 
-def bare_rate(model: Path, video: Path, threads: int, seconds: float) -> float:
-    settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(model, settings, providers=["CPUExecutionProvider"])
-    (image,) = session.get_inputs()
-    if not all(isinstance(extent, int) for extent in image.shape):
-        raise ValueError(f"{model} must have a fixed input shape, but has {image.shape}")
-    batch, _, height, width = image.shape
-    feed = {image.name: network_input(video, batch, width, height)}
+@dataclass(frozen=True)
+class Contest:
+    zerohop: Zerohop
+    weights: Path
+    clip: Path
+    width: int
+    height: int
+    folder: Path
 
-    for _ in range(3):
-        session.run(None, feed)
-    frames = 0
-    start = time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < seconds:
-        session.run(None, feed)
-        frames += batch
-    return frames / elapsed
+    def peer(self, name: str, model: Path, source: Path, batch: int) -> Json:
+        size = ["--size", self.width, "--height", self.height, "--batch", batch]
+        script = Path(__file__).with_name("peers.py")
+        output = execute(
+            *(sys.executable, script, name, model, source),
+            *("--device", "cpu", *size, "--seconds", "inf"),
+            environment={"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false"},
+        )
+        figures: Json = json.loads(output.splitlines()[-1])
+        return figures
+
+    def export(self, kind: str, batch: int) -> Path:
+        copy = Path(shutil.copy(self.weights, self.folder / f"batch{batch}.pt"))
+        return Path(self.peer(f"export-{kind}", copy, self.clip, batch)["path"])
+
+    def track(self, exports: dict[int, Path]) -> Json:
+        """The best of the exports, which are given by their batch."""
+        runs = [self.peer("track", model, self.clip, batch) for batch, model in exports.items()]
+        return max(runs, key=lambda run: run["fps"])
+
+    def job(self, model: Path, *options: str) -> Json:
+        results = self.folder / "results.jsonl"
+        report = self.zerohop.run(self.clip, "--model", model, "--track", "-o", results, *options)
+        counts = [len(frame["objects"]) for frame in read_json_lines(results)]
+        (backend,) = (choice for choice in report["choices"] if choice["subject"] == "backend")
+        return {
+            "fps": report["fps"],
+            "objects_per_frame": statistics.mean(counts),
+            "version": backend["detail"],
+        }
+
+    def has_bf16(self) -> bool:
+        doctor = json.loads(execute(self.zerohop.build / "bin/zerohop", "doctor", "--json"))
+        return "BF16" in doctor["backends"]["openvino-cpu"]["detail"]
+
+    def entrants(self) -> dict[str, Callable[[], Json]]:
+        onnx = self.export("onnx", 1)
+        openvino = {batch: self.export("openvino", batch) for batch in OPENVINO_BATCHES}
+        entrants: dict[str, Callable[[], Json]] = {
+            SAME_FILE: partial(self.track, {1: onnx}),
+            OWN_EXPORT: partial(self.track, openvino),
+            OURS: partial(self.job, onnx),
+            "zerohop, ONNX Runtime": partial(self.job, onnx, "--backend", "onnxruntime"),
+        }
+        if self.has_bf16():
+            entrants["zerohop, BF16"] = partial(self.job, onnx, "--precision", "bf16")
+        return entrants
+
+
+def report(runs: dict[str, list[Json]], json_file: Path | None) -> None:
+    rates = {name: [run["fps"] for run in rounds] for name, rounds in runs.items()}
+    medians = {name: statistics.median(values) for name, values in rates.items()}
+    rows = [["", "median fps", "range", "objects a frame", "/ ONNX", "/ OpenVINO"]]
+    for name, values in rates.items():
+        spread = f"{min(values):.1f} to {max(values):.1f}"
+        objects = f"{runs[name][0]['objects_per_frame']:.1f}"
+        ratios = [f"{medians[name] / medians[peer]:.2f}" for peer in REQUIRED_RATIOS]
+        rows.append([name, f"{medians[name]:.1f}", spread, objects, *ratios])
+    print_table(rows)
+
+    checks = {
+        f"{ratio} times {peer}": medians[OURS] >= ratio * medians[peer]
+        for peer, ratio in REQUIRED_RATIOS.items()
+    }
+    checks[f"{FEWEST_OBJECTS} objects a frame"] = all(
+        rounds[0]["objects_per_frame"] >= FEWEST_OBJECTS for rounds in runs.values()
+    )
+    conclude({"runs": runs}, checks, json_file)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("video", type=Path)
-    parser.add_argument("--model", type=Path, required=True)
-    parser.add_argument("--max-frames", type=int, default=150)
-    parser.add_argument("--seconds", type=float, default=5, help="for each bare measurement")
+    parser.add_argument("footage", type=Path, help="such as vtest.avi")
+    parser.add_argument("--weights", type=Path, required=True, help="an Ultralytics checkpoint")
+    parser.add_argument("--size", default="640x640", help="the network's input, for all alike")
+    parser.add_argument("--frames", type=int, default=160)
     parser.add_argument("--rounds", type=int, default=3)
     Zerohop.add_options(parser, device="cpu")
     options = parser.parse_args()
-    zerohop = Zerohop.from_options(options)
+    width, height = map(int, options.size.split("x"))
 
-    job = [options.video, "--model", options.model, "--track", "--max-frames", options.max_frames]
-    # ONNX Runtime gets the better of its own choice (0) and a thread for every processor.
-    thread_counts = (0, len(os.sched_getaffinity(0)))
-    rates: dict[str, list[float]] = {name: [] for name in (BARE, *JOBS)}
-    for _ in range(options.rounds):  # Taking turns spreads a noisy machine's drift over all.
-        rates[BARE].append(
-            max(bare_rate(options.model, options.video, n, options.seconds) for n in thread_counts)
-        )
-        for name, files in JOBS.items():
-            with tempfile.TemporaryDirectory() as folder:
-                outputs = [word for file in files for word in ("-o", Path(folder, file))]
-                rates[name].append(zerohop.run(*job, *outputs)["fps"])
-
-    medians = {name: statistics.median(values) for name, values in rates.items()}
-    shares = {name: median / medians[BARE] for name, median in medians.items()}
-    rows = [["", "median fps", "range", "share"]]
-    for name, values in rates.items():
-        spread = f"{min(values):.1f} to {max(values):.1f}"
-        rows.append([name, f"{medians[name]:.1f}", spread, f"{shares[name]:.0%}"])
-    print_table(rows)
-    checks = {
-        f"{name}: {REQUIRED_SHARE:.0%} of the bare rate": shares[name] >= REQUIRED_SHARE
-        for name in JOBS
-    }
-    conclude({"onnxruntime": onnxruntime.__version__, "fps": rates}, checks, options.json)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        clip = make_clip(options.footage, options.frames, folder / "clip.mp4")
+        zerohop = Zerohop.from_options(options)
+        entrants = Contest(zerohop, options.weights, clip, width, height, folder).entrants()
+        runs: dict[str, list[Json]] = {entrant: [] for entrant in entrants}
+        for _ in range(options.rounds):  # Taking turns spreads a noisy machine's drift over all.
+            for entrant, measure in entrants.items():
+                runs[entrant].append(measure())
+    report(runs, options.json)
 
 
 if __name__ == "__main__":

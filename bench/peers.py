@@ -1,10 +1,11 @@
-"""Time one of the headline benchmark's peers, and print the figures as a line of JSON."""
+"""Time one of the benchmarks' peers, or make its export, and print the result as a line of JSON."""
 
 import argparse
 import itertools
 import json
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +20,9 @@ WARM_UP_BATCHES = 2
 
 def track(options: argparse.Namespace) -> Json:
     """Ultralytics' `track` at its fastest. It draws nothing and writes nothing."""
-    results = ultralytics.YOLO(options.checkpoint).track(
+    results = ultralytics.YOLO(options.checkpoint, task="detect").track(
         options.input,
-        imgsz=options.size,
+        imgsz=(options.height or options.size, options.size),
         batch=options.batch,
         device=options.device,
         quantize=32 if options.device == "cpu" else 16,
@@ -46,6 +47,13 @@ def track(options: argparse.Namespace) -> Json:
         "objects_per_frame": sum(objects) / len(objects),
         "version": ultralytics.__version__,
     }
+
+
+def export(kind: str, options: argparse.Namespace) -> Json:
+    """Ultralytics' own export, beside the checkpoint."""
+    size = (options.height or options.size, options.size)
+    model = ultralytics.YOLO(options.checkpoint)
+    return {"path": str(model.export(format=kind, imgsz=size, batch=options.batch))}
 
 
 def as_cuda_graph(step: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor]:
@@ -105,13 +113,19 @@ def compiled(options: argparse.Namespace) -> Json:
 
 
 def main() -> None:
-    peers = {"track": track, "compiled": compiled}
+    peers: dict[str, Callable[[argparse.Namespace], Json]] = {
+        "track": track,
+        "compiled": compiled,
+        "export-onnx": partial(export, "onnx"),
+        "export-openvino": partial(export, "openvino"),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("input", type=Path, help="track: a video; compiled: raw float32 NCHW")
     parser.add_argument("--device", required=True)
     parser.add_argument("--size", type=int, required=True)
+    parser.add_argument("--height", type=int, help="of an export that is not square")
     parser.add_argument("--batch", type=int, required=True)
     parser.add_argument("--seconds", type=float, required=True)
     options = parser.parse_args()

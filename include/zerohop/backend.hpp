@@ -6,7 +6,8 @@ namespace zerohop {
 
 /// What runs a network.
 enum class Backend {
-  /// The native engine on a GPU when it has every operator, else ONNX Runtime.
+  /// On a GPU the native engine, and on the CPU OpenVINO for larger convolutional networks. ONNX
+  /// Runtime takes the rest, and whatever those two cannot run.
   Auto,
   /// zerohop's own engine: FP16, as a CUDA graph.
   Native,
@@ -14,13 +15,14 @@ enum class Backend {
   OnnxRuntime,
   /// ONNX Runtime's TensorRT provider.
   TensorRt,
-  /// OpenVINO, on the CPU.
+  /// OpenVINO. It computes on the CPU, whatever the run's device.
   OpenVino,
 };
 
-/// The floating-point type that a network computes in. Quantised layers keep their integers.
+/// The floating-point type that a network computes in. Quantised layers keep their integers. One
+/// that is named is honoured or refused, and Backend::Auto looks for a back end that has it.
 enum class Precision {
-  /// The fastest that the back end has on this hardware.
+  /// FP16 on the native engine and TensorRT, FP32 on OpenVINO, and the file's own on ONNX Runtime.
   Auto,
   Fp32,
   Bf16,

@@ -10,6 +10,7 @@ endif()
 zerohop_part(engine
   SOURCES
     batching.cpp
+    cpu_backends.cpp
     external_data.cpp
     native/call.cpp
     native/constant_operators.cpp
@@ -30,10 +31,17 @@ zerohop_part(engine
     onnx_file.cpp
     onnxruntime/networks.cpp
     onnxruntime/profile.cpp
-    onnxruntime/runner.cpp
     onnxruntime/session.cpp
     onnxruntime/unbatched.cpp
+    openvino/api.cpp
+    openvino/compiled_model.cpp
+    openvino/model_cache.cpp
+    openvino/networks.cpp
+    precision.cpp
+    runner.cpp
+    runner_network.cpp
     telemetry.cpp
+    weights.cpp
   LIBRARIES ONNX::onnx_proto protobuf::libprotobuf nlohmann_json::nlohmann_json
   CUDA_SOURCES
     cuda/convolution_kernel.cpp

@@ -9,8 +9,10 @@
 #include "core/files.hpp"
 #include "core/implementations.hpp"
 #include "core/invariant.hpp"
+#include "engine/cpu_backends.hpp"
 #include "engine/native/native_network.hpp"
 #include "engine/onnxruntime/networks.hpp"
+#include "engine/precision.hpp"
 
 namespace zerohop {
 namespace {
@@ -54,12 +56,17 @@ void require_cpu_backend(const NetworkRequest& request) {
     throw Error("misconfig.backend",
                 fmt::format("the {} back end needs an NVIDIA GPU, but the device is the CPU",
                             to_string(request.backend)),
-                "use --device cuda, or --backend onnxruntime")
+                "use --device cuda, or --backend auto")
         .with_values("cpu", "cuda");
   }
 }
 
+void require_native_precision(const NetworkRequest& request) {
+  require_precision(request.precision, Precision::Fp16, "the native engine");
+}
+
 OpenedNetwork open_native(Queue& queue, const NetworkRequest& request) {
+  require_native_precision(request);
   const auto plan = std::make_shared<const native::Plan>(
       native::compile(*request.file, request.input_shapes, request.batch));
   auto network =
@@ -69,10 +76,15 @@ OpenedNetwork open_native(Queue& queue, const NetworkRequest& request) {
 }
 
 OpenedNetwork open_cuda_provider(Queue& queue, const NetworkRequest& request) {
-  return ort::open_direct(queue, request, ort::Provider::Cuda);
+  return ort::open_on_gpu(queue, request, ort::Provider::Cuda);
 }
 
 /// Only a lack is passed over. A bad file or a full GPU would stop the next back end too.
+bool is_lack(const Error& error) {
+  return error.code() == "model.operator" || error.code() == "resource.provider" ||
+         error.code() == "misconfig.backend";
+}
+
 OpenedNetwork open_best_on_gpu(Queue& queue, const NetworkRequest& request) {
   std::string reasons;
   const auto explained = [&reasons](OpenedNetwork opened) {
@@ -83,16 +95,17 @@ OpenedNetwork open_best_on_gpu(Queue& queue, const NetworkRequest& request) {
     try {
       return explained(open(queue, request));
     } catch (const Error& error) {
-      if (error.code() != "model.operator" && error.code() != "resource.provider") {
+      if (!is_lack(error)) {
         throw;
       }
       reasons += "; " + error.cause();
     }
   }
-  return explained(ort::open_staged(queue, request));
+  return explained(open_on_cpu(queue, request, Route::Staged));
 }
 
 NetworkPreview preview_native(const NetworkRequest& request) {
+  require_native_precision(request);
   const native::Plan plan = native::compile(*request.file, request.input_shapes, request.batch);
   NetworkPreview preview{
       .backend = Backend::Native,
@@ -111,28 +124,57 @@ std::string without_path(std::string cause, const OnnxFile& file) {
   return start == std::string::npos ? cause : cause.replace(start, path.size(), "the network");
 }
 
+NetworkPreview preview_staged(const NetworkRequest& request) {
+  NetworkPreview preview = preview_on_cpu(request);
+  preview.detail.insert(0, "on the CPU, on copies: ");
+  return preview;
+}
+
+NetworkPreview preview_best_on_gpu(const NetworkRequest& request) {
+  std::string reason;
+  try {
+    return preview_native(request);
+  } catch (const Error& error) {
+    if (!is_lack(error)) {
+      throw;
+    }
+    reason = without_path(error.cause(), *request.file);
+  }
+  NetworkPreview preview = preview_staged(request);
+  if (ort::honours(request.precision, *request.file, ort::Provider::Cuda)) {
+    preview = {Backend::OnnxRuntime,
+               fmt::format("{} where it is installed, else {} on the CPU, on copies",
+                           ort::describe(request.precision, *request.file, ort::Provider::Cuda),
+                           to_string(preview.backend))};
+  }
+  preview.detail += "; " + reason;
+  return preview;
+}
+
 }  // namespace
 
 NetworkPreview preview_network(DeviceKind device, const NetworkRequest& request) {
   check_request(request);
   if (device == DeviceKind::Cpu) {
     require_cpu_backend(request);
-    return {Backend::OnnxRuntime, "CPU provider"};
+    return preview_on_cpu(request);
   }
-  if (request.backend == Backend::OnnxRuntime || request.backend == Backend::TensorRt) {
-    return {request.backend,
-            request.backend == Backend::TensorRt ? "TensorRT provider, FP16" : "CUDA provider"};
+  const auto preview_provider = [&request](ort::Provider provider) -> NetworkPreview {
+    return {request.backend, ort::describe(request.precision, *request.file, provider)};
+  };
+  switch (request.backend) {
+    case Backend::OnnxRuntime:
+      return preview_provider(ort::Provider::Cuda);
+    case Backend::TensorRt:
+      return preview_provider(ort::Provider::TensorRt);
+    case Backend::Native:
+      return preview_native(request);
+    case Backend::OpenVino:
+      return preview_staged(request);
+    case Backend::Auto:
+      break;
   }
-  try {
-    return preview_native(request);
-  } catch (const Error& error) {
-    if (request.backend == Backend::Native || error.code() != "model.operator") {
-      throw;
-    }
-    return {Backend::OnnxRuntime,
-            "CUDA provider where it is installed, else the CPU provider on copies; " +
-                without_path(error.cause(), *request.file)};
-  }
+  return preview_best_on_gpu(request);
 }
 
 OpenedNetwork open_network(Queue& queue, const NetworkRequest& request) {
@@ -140,16 +182,17 @@ OpenedNetwork open_network(Queue& queue, const NetworkRequest& request) {
   const WarmUp building;
   if (queue.device().device().kind == DeviceKind::Cpu) {
     require_cpu_backend(request);
-    return ort::open_direct(queue, request, ort::Provider::Cpu);
+    return open_on_cpu(queue, request, Route::Cpu);
   }
   switch (request.backend) {
     case Backend::OnnxRuntime:
       return open_cuda_provider(queue, request);
     case Backend::TensorRt:
-      return ort::open_direct(queue, request, ort::Provider::TensorRt);
+      return ort::open_on_gpu(queue, request, ort::Provider::TensorRt);
     case Backend::Native:
       return open_native(queue, request);
     case Backend::OpenVino:
+      return open_on_cpu(queue, request, Route::Staged);
     case Backend::Auto:
       break;
   }
@@ -159,7 +202,7 @@ OpenedNetwork open_network(Queue& queue, const NetworkRequest& request) {
 std::optional<OpenedNetwork> open_if_batched(Queue& queue, const NetworkRequest& request) {
   try {
     return open_network(queue, request);
-  } catch (const ort::NoBatchAxis&) {
+  } catch (const NoBatchAxis&) {
     return std::nullopt;
   }
 }

@@ -27,6 +27,9 @@ struct NetworkRequest {
   /// Dense inputs of one item, for a back end that must run once to learn its outputs' shapes.
   /// Empty means zeros, which not every network survives: it may divide by an integer.
   std::vector<Tensor> example;
+  Precision precision = Precision::Auto;
+  /// Later samples may have other shapes, each of which opens the network again.
+  bool shapes_may_change = false;
 };
 
 /// A network that is ready to run on one queue, with fixed shapes and buffers of its own.
@@ -51,12 +54,12 @@ struct OpenedNetwork {
   std::unique_ptr<Network> network;
   /// Never Auto.
   Backend backend = Backend::Auto;
-  /// For the report: precision, use of the cache, and why `auto` passed the native engine over.
+  /// For the report: precision, use of the cache, and why `auto` passed another back end over.
   std::string detail;
   bool is_on_gpu = false;
 };
 
-/// A named back end opens or throws; only Auto falls back.
+/// A named back end opens or throws; only Auto falls back. A named precision is never changed.
 OpenedNetwork open_network(Queue& queue, const NetworkRequest& request);
 /// The same, but it gives nothing where an output turns out to have no batch axis.
 std::optional<OpenedNetwork> open_if_batched(Queue& queue, const NetworkRequest& request);

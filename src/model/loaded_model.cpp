@@ -40,14 +40,16 @@ NetworkRequest LoadedModel::request(int batch, std::vector<Shape> shapes) const 
       .backend = options.backend,
       .batch = batch,
       .input_shapes = std::move(shapes),
-      .cache_folder = options.cache_folder.empty() ? default_cache_folder() : options.cache_folder};
+      .cache_folder = options.cache_folder.empty() ? default_cache_folder() : options.cache_folder,
+      .precision = options.precision};
 }
 
 bool LoadedModel::is_same_as(const LoadedModel& other) const {
   const auto identity = [](const LoadedModel& model) {
     const ModelOptions& set = model.options;
-    return std::tie(model.name, model.file->hash, set.backend, set.size, set.confidence, set.iou,
-                    set.max_objects, set.agnostic_nms, set.classes, set.cache_folder, set.labels);
+    return std::tie(model.name, model.file->hash, set.backend, set.precision, set.size,
+                    set.confidence, set.iou, set.max_objects, set.agnostic_nms, set.classes,
+                    set.cache_folder, set.labels);
   };
   return identity(*this) == identity(other);
 }

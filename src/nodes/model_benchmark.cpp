@@ -12,6 +12,7 @@
 #include "engine/native/native_network.hpp"
 #include "engine/onnxruntime/profile.hpp"
 #include "engine/onnxruntime/unbatched.hpp"
+#include "engine/openvino/networks.hpp"
 #include "engine/telemetry.hpp"
 #include "kernels/rearrange/rearranger.hpp"
 #include "model/trial_inputs.hpp"
@@ -67,6 +68,9 @@ class Subject {
 
   /// Throws what keeps them from being timed.
   std::vector<LayerTime> time_layers() {
+    if (pass_.backend == Backend::OpenVino) {
+      return vino::time_layers(request_);
+    }
     auto* const engine = dynamic_cast<native::NativeNetwork*>(network_.get());
     if (engine == nullptr) {
       return ort::time_layers(model_.file, inputs_);
@@ -90,9 +94,9 @@ class Subject {
     std::string_view reason = why_unbatched(*model_.file);
     reason = reason.empty() ? why_unbatched(shapes) : reason;
     if (reason.empty()) {
-      NetworkRequest request = model_.request(pass_.batch, shapes);
-      request.example = inputs_;
-      if (std::optional<OpenedNetwork> opened = open_if_batched(queue_, request)) {
+      request_ = model_.request(pass_.batch, shapes);
+      request_.example = inputs_;
+      if (std::optional<OpenedNetwork> opened = open_if_batched(queue_, request_)) {
         network_ = std::move(opened->network);
         pass_.backend = opened->backend;
         pass_.detail = opened->detail;
@@ -101,9 +105,10 @@ class Subject {
       }
       reason = kOutputLacksBatch;
     }
-    ort::Unbatched::require_allowed(model_.options.backend, reason);
+    ort::Unbatched::require_allowed(*model_.file, model_.options.backend, model_.options.precision,
+                                    reason);
     unbatched_ = std::make_unique<ort::Unbatched>(model_.file);
-    pass_ = {Backend::OnnxRuntime, ort::Unbatched::describe(reason), 1};
+    pass_ = {Backend::OnnxRuntime, ort::Unbatched::describe(*model_.file, reason), 1};
   }
 
   void fill() {
@@ -132,6 +137,7 @@ class Subject {
   BenchmarkPass pass_;
   /// One frame's, in host memory.
   std::vector<Tensor> inputs_;
+  NetworkRequest request_;
   std::unique_ptr<Network> network_;
   std::unique_ptr<ort::Unbatched> unbatched_;
   bool is_on_gpu_ = false;

@@ -33,12 +33,14 @@ std::uint64_t bytes_of(std::span<const TensorSpec> specs) {
 void explain_network(const ModelContract& node, PlanStep& step, const PlanTarget& target) {
   const LoadedModel& model = *node.model;
   if (!node.unbatched_because.empty()) {
-    step.choices.push_back(ModelContract::unbatched_choice(node.unbatched_because));
+    step.choices.push_back(node.unbatched_choice(node.unbatched_because));
     return;
   }
   if (!node.has_fixed_shapes()) {
-    step.choices.push_back({"backend", std::string(to_string(model.options.backend)),
-                            "opened for each set of shapes, when it arrives"});
+    step.choices.push_back(
+        {"backend", std::string(to_string(model.options.backend)),
+         fmt::format("precision {}, opened for each set of shapes when it arrives",
+                     to_string(model.options.precision))});
     return;
   }
   NetworkPreview network =
@@ -98,7 +100,7 @@ void ModelContract::fit(std::span<const TensorSpec> arriving, Contract& contract
     }
   }
   if (!unbatched_because.empty()) {
-    ort::Unbatched::require_allowed(model->options.backend, unbatched_because);
+    require_may_run_unbatched(unbatched_because);
     contract.place = Place::Host;
     contract.prefers_full_batches = false;
   }
@@ -124,6 +126,20 @@ bool ModelContract::has_fixed_shapes() const {
   return std::ranges::all_of(taken, is_fixed, &TensorSpec::shape);
 }
 
+bool ModelContract::shapes_may_change() const {
+  const auto leaves_items_open = [this](const TensorSpec& input) {
+    return input.shape.rank() == 0
+               ? model->file->unranked.contains(input.name)
+               : std::count(input.shape.begin() + 1, input.shape.end(), Shape::kDynamic) > 0;
+  };
+  return !has_fixed_shapes() && std::ranges::any_of(model->file->inputs, leaves_items_open);
+}
+
+void ModelContract::require_may_run_unbatched(std::string_view reason) const {
+  ort::Unbatched::require_allowed(*model->file, model->options.backend, model->options.precision,
+                                  reason);
+}
+
 Choice ModelContract::model_choice(int batch) const {
   if (!model->recognised) {
     return {"model", "network", describe(model->file->inputs)};
@@ -135,8 +151,13 @@ Choice ModelContract::model_choice(int batch) const {
 }
 
 // A choice of its own, since a node may run some samples in batches and others not.
-Choice ModelContract::unbatched_choice(std::string_view reason) {
-  return {"backend", "onnxruntime, unbatched", ort::Unbatched::describe(reason)};
+Choice ModelContract::unbatched_choice(std::string_view reason) const {
+  return {"backend", "onnxruntime, unbatched", ort::Unbatched::describe(*model->file, reason)};
+}
+
+Choice ModelContract::for_report(Choice choice) const {
+  choice.detail = fmt::format("{}: {}", model->name.filename().string(), choice.detail);
+  return choice;
 }
 
 }  // namespace zerohop::nodes

@@ -32,9 +32,15 @@ struct ModelContract {
   void explain(PlanStep& step, const PlanTarget& target) const;
 
   bool has_fixed_shapes() const;
+  bool shapes_may_change() const;
+  /// Throws if the model's back end or precision forbids it.
+  void require_may_run_unbatched(std::string_view reason) const;
+
   /// For the plan and the report.
   Choice model_choice(int batch) const;
-  static Choice unbatched_choice(std::string_view reason);
+  Choice unbatched_choice(std::string_view reason) const;
+  /// A plan lists a choice under its node, but the report must say which model it is for.
+  Choice for_report(Choice choice) const;
 };
 
 }  // namespace zerohop::nodes

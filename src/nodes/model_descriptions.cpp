@@ -5,14 +5,21 @@
 namespace zerohop::nodes {
 namespace {
 
-constexpr Words<Backend, 4> kBackends{{{"auto", Backend::Auto},
+constexpr Words<Backend, 5> kBackends{{{"auto", Backend::Auto},
                                        {"native", Backend::Native},
                                        {"onnxruntime", Backend::OnnxRuntime},
+                                       {"openvino", Backend::OpenVino},
                                        {"tensorrt", Backend::TensorRt}}};
+
+constexpr Words<Precision, 4> kPrecisions{{{"auto", Precision::Auto},
+                                           {"fp32", Precision::Fp32},
+                                           {"bf16", Precision::Bf16},
+                                           {"fp16", Precision::Fp16}}};
 
 void list_model(Fields& fields, std::filesystem::path& name, ModelOptions& options) {
   fields.required("model", name);
   fields("backend", options.backend, kBackends);
+  fields("precision", options.precision, kPrecisions);
   fields("size", options.size);
   fields("confidence", options.confidence);
   fields("iou", options.iou);

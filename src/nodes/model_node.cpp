@@ -65,7 +65,7 @@ class ModelNode final : public Node, public Plannable {
     waiting_.reserve(stage_->batch_size());
     group_.reserve(stage_->batch_size());
     shapes_ = shapes_of(terms_.taken);
-    stage_->journal().choose(terms_.model_choice(stage_->batch_size()));
+    stage_->journal().choose(terms_.for_report(terms_.model_choice(stage_->batch_size())));
 
     if (!terms_.unbatched_because.empty()) {
       open_unbatched(terms_.unbatched_because);
@@ -176,8 +176,7 @@ class ModelNode final : public Node, public Plannable {
     for (std::size_t port = 0; port < taken.size(); ++port) {
       taken[port].shape = shapes_[port];
     }
-    auto workspace =
-        ModelWorkspace::open(*stage_, *terms_.model, terms_.steps, taken, std::move(example));
+    auto workspace = ModelWorkspace::open(*stage_, terms_, taken, std::move(example));
     if (!workspace) {
       terms_.unbatched_because = kOutputLacksBatch;
       open_unbatched(kOutputLacksBatch);
@@ -188,9 +187,9 @@ class ModelNode final : public Node, public Plannable {
 
   void open_unbatched(std::string_view reason) {
     if (!unbatched_) {
-      ort::Unbatched::require_allowed(terms_.model->options.backend, reason);
+      terms_.require_may_run_unbatched(reason);
       unbatched_ = std::make_unique<ort::Unbatched>(terms_.model->file);
-      stage_->journal().choose(ModelContract::unbatched_choice(reason));
+      stage_->journal().choose(terms_.for_report(terms_.unbatched_choice(reason)));
     }
   }
 

@@ -57,10 +57,12 @@ BoxJob box_job_for(const Sample& sample, const Detector& detector, const Buffer&
 
 }  // namespace
 
-std::unique_ptr<ModelWorkspace> ModelWorkspace::open(StageContext& stage, const LoadedModel& model,
-                                                     ModelSteps steps,
+std::unique_ptr<ModelWorkspace> ModelWorkspace::open(StageContext& stage,
+                                                     const ModelContract& terms,
                                                      std::span<const TensorSpec> taken,
                                                      std::vector<Tensor> example) {
+  const LoadedModel& model = *terms.model;
+  const ModelSteps steps = terms.steps;
   Queue& queue = stage.queue();
   if (!steps.infers()) {
     return std::make_unique<ModelWorkspace>(
@@ -69,12 +71,14 @@ std::unique_ptr<ModelWorkspace> ModelWorkspace::open(StageContext& stage, const 
   }
   NetworkRequest request = model.request(stage.batch_size(), shapes_of(taken));
   request.example = std::move(example);
+  request.shapes_may_change = terms.shapes_may_change();
   std::optional<OpenedNetwork> opened =
       steps.is_network_alone() ? open_if_batched(queue, request) : open_network(queue, request);
   if (!opened) {
     return nullptr;
   }
-  stage.journal().choose({"backend", std::string(to_string(opened->backend)), opened->detail});
+  stage.journal().choose(
+      terms.for_report({"backend", std::string(to_string(opened->backend)), opened->detail}));
   return std::make_unique<ModelWorkspace>(stage, model, steps, std::move(opened->network));
 }
 

@@ -7,7 +7,7 @@
 #include "kernels/boxes/box_decoder.hpp"
 #include "kernels/rearrange/rearranger.hpp"
 #include "model/loaded_model.hpp"
-#include "nodes/model_steps.hpp"
+#include "nodes/model_contract.hpp"
 #include "runtime/stage_context.hpp"
 
 namespace zerohop::nodes {
@@ -17,8 +17,8 @@ class ModelWorkspace {
  public:
   /// `taken` are one item's tensors, as the first step takes or makes them. For `example`, see
   /// NetworkRequest. Null if the network is the only step, and an output has no batch axis.
-  static std::unique_ptr<ModelWorkspace> open(StageContext& stage, const LoadedModel& model,
-                                              ModelSteps steps, std::span<const TensorSpec> taken,
+  static std::unique_ptr<ModelWorkspace> open(StageContext& stage, const ModelContract& terms,
+                                              std::span<const TensorSpec> taken,
                                               std::vector<Tensor> example);
   ModelWorkspace(StageContext& stage, const LoadedModel& model, ModelSteps steps,
                  std::unique_ptr<Network> network);

@@ -9,6 +9,7 @@
 #include "core/nvidia_libraries.hpp"
 #include "core/open_device.hpp"
 #include "engine/onnxruntime/session.hpp"
+#include "engine/openvino/api.hpp"
 #include "media/codec_support.hpp"
 #include "media/jpeg_encoder.hpp"
 #include "model/hub/http.hpp"
@@ -67,6 +68,7 @@ std::vector<Component> libraries(const FirstGpu& gpu) {
   return {check("zerohop", [] { return std::string(version()); }),
           check("ffmpeg", ffmpeg_version),
           check("onnxruntime", ort::version),
+          check("openvino", vino::version),
           check("libcurl", hub::curl_version_number),
           check("driver", nvidia_driver_version),
           check("cuda", driver_cuda_version),
@@ -116,7 +118,11 @@ std::vector<Component> backends(const FirstGpu& gpu) {
     ort::require_provider({.provider = which, .stream = queue.native_handle()});
     return ort::version();
   };
-  return {gpu.check_on("native", native), check("onnxruntime-cpu", ort::version),
+  const auto openvino = [] {
+    return fmt::format("{}, with {}", vino::version(), vino::cpu_precisions());
+  };
+  return {gpu.check_on("native", native), check("openvino-cpu", openvino),
+          check("onnxruntime-cpu", ort::version),
           gpu.check_on("onnxruntime-cuda", std::bind_front(provider, ort::Provider::Cuda)),
           gpu.check_on("tensorrt", std::bind_front(provider, ort::Provider::TensorRt))};
 }

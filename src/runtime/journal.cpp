@@ -63,7 +63,8 @@ void Journal::add_finished(std::span<const std::chrono::steady_clock::time_point
 void Journal::choose(Choice choice) {
   const std::scoped_lock lock(mutex_);
   const bool known = std::ranges::any_of(stats_.choices, [&](const Choice& other) {
-    return other.subject == choice.subject && other.choice == choice.choice;
+    return other.subject == choice.subject && other.choice == choice.choice &&
+           other.detail == choice.detail;
   });
   if (!known) {
     stats_.choices.push_back(std::move(choice));

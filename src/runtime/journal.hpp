@@ -39,7 +39,7 @@ class Journal {
   void add_dropped(int frames) { dropped_frames_ += frames; }
   void add_warm_up() { ++warm_ups_; }
 
-  /// A choice that is already there is not repeated.
+  /// A choice that is already there, with the same detail, is not repeated.
   void choose(Choice choice);
   void add_output(std::string path);
   void warn(std::string message);

@@ -2,12 +2,14 @@ find_package(ONNX REQUIRED)
 
 zerohop_test(engine
   SOURCES
+    backend_choice_test.cpp
+    backends_test.cpp
     compiler_test.cpp
     model_builder.cpp
     models.cpp
     native_test.cpp
     onnx_file_test.cpp
-    onnxruntime_test.cpp
+    openvino_test.cpp
     running.cpp
     tuning_test.cpp
   LIBRARIES ONNX::onnx_proto protobuf::libprotobuf)

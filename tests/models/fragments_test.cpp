@@ -243,6 +243,7 @@ TEST_F(ModelPlan, SaysWhyTheEngineIsPassedOver) {
 
 TEST_F(ModelPlan, EveryFragmentIsSavedWithItsOptionsAndStillFuses) {
   const Model model = open_model(builder, {.backend = Backend::OnnxRuntime,
+                                           .precision = Precision::Fp32,
                                            .size = Size{64, 64},
                                            .confidence = 0.3F,
                                            .iou = 0.6F,

@@ -1,21 +1,18 @@
 #pragma once
 
-#include "engine/network.hpp"
+#include <string>
+
 #include "engine/onnxruntime/session.hpp"
-#include "zerohop/error.hpp"
+#include "engine/runner_network.hpp"
 
 namespace zerohop::ort {
 
-/// What opening throws for an output whose first axis is not the batch.
-struct NoBatchAxis : Error {
-  explicit NoBatchAxis(const Error& error) : Error(error) {}
-};
+/// The CPU and CUDA providers compute in the file's own types, and TensorRT's in FP16.
+bool honours(Precision precision, const OnnxFile& file, Provider provider);
+/// Names the provider and its precision. Throws misconfig.backend unless it honours `precision`.
+std::string describe(Precision precision, const OnnxFile& file, Provider provider);
 
-/// Runs `provider`, which suits the queue's device, straight on that device's memory.
-OpenedNetwork open_direct(Queue& queue, const NetworkRequest& request, Provider provider);
-
-/// Runs the CPU provider for a device whose memory the host cannot read. Each batch waits for the
-/// queue, and its tensors are copied to the host and back.
-OpenedNetwork open_staged(Queue& queue, const NetworkRequest& request);
+OpenedNetwork open_on_cpu(Queue& queue, const NetworkRequest& request, Route route);
+OpenedNetwork open_on_gpu(Queue& queue, const NetworkRequest& request, Provider provider);
 
 }  // namespace zerohop::ort

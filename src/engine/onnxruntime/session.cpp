@@ -82,8 +82,9 @@ void add_gpu_providers(Ort::SessionOptions& settings, const SessionOptions& opti
     }
     // It also takes the operators that TensorRT leaves. Timed choices would differ between runs.
     Ort::CUDAProviderOptions provider;
-    provider.Update(
-        {{"device_id", std::to_string(options.gpu)}, {"cudnn_conv_algo_search", "HEURISTIC"}});
+    provider.Update({{"device_id", std::to_string(options.gpu)},
+                     {"cudnn_conv_algo_search", "HEURISTIC"},
+                     {"use_tf32", options.allows_tf32 ? "1" : "0"}});
     provider.UpdateWithValue("user_compute_stream", options.stream);
     settings.AppendExecutionProvider_CUDA_V2(*provider);
     settings.SetDeterministicCompute(true);

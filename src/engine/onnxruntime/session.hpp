@@ -20,6 +20,8 @@ struct SessionOptions {
   /// For the GPU providers: the card, and the cudaStream_t that all their work goes on.
   int gpu = 0;
   void* stream = nullptr;
+  /// The CUDA provider may then multiply FP32 values with only ten bits of their mantissas.
+  bool allows_tf32 = true;
   /// Where TensorRT keeps the engines that it builds for this model.
   std::filesystem::path engine_folder;
   /// How the name of the profiler's file begins. Empty leaves the profiler off.

@@ -5,21 +5,26 @@
 #include <fmt/format.h>
 
 #include "core/cpu_device.hpp"
+#include "engine/precision.hpp"
 #include "zerohop/error.hpp"
 
 namespace zerohop::ort {
 
-void Unbatched::require_allowed(Backend backend, std::string_view reason) {
-  if (backend == Backend::Native || backend == Backend::TensorRt) {
+void Unbatched::require_allowed(const OnnxFile& file, Backend backend, Precision precision,
+                                std::string_view reason) {
+  if (backend != Backend::Auto && backend != Backend::OnnxRuntime) {
     throw Error("misconfig.backend",
                 fmt::format("the {} back end runs only batches of equal items, but {}",
                             to_string(backend), reason),
                 "use --backend auto or onnxruntime");
   }
+  require_precision(precision, own_precision(file),
+                    fmt::format("only ONNX Runtime can run the network, since {}, and it", reason));
 }
 
-std::string Unbatched::describe(std::string_view reason) {
-  return fmt::format("CPU provider, unbatched on the host, since {}", reason);
+std::string Unbatched::describe(const OnnxFile& file, std::string_view reason) {
+  return fmt::format("CPU provider, {}, unbatched on the host, since {}",
+                     describe_precision(own_precision(file), file), reason);
 }
 
 Unbatched::Unbatched(std::shared_ptr<const OnnxFile> file)

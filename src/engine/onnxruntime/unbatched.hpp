@@ -13,10 +13,11 @@ namespace zerohop::ort {
 /// Runs any network on the CPU provider, a call at a time, with whatever shapes it is given.
 class Unbatched {
  public:
-  /// Throws unless `backend` allows this. `reason` is one that why_unbatched gave.
-  static void require_allowed(Backend backend, std::string_view reason);
+  /// Throws unless `backend` and `precision` allow this. `reason` is one that why_unbatched gave.
+  static void require_allowed(const OnnxFile& file, Backend backend, Precision precision,
+                              std::string_view reason);
   /// For the plan and the report.
-  static std::string describe(std::string_view reason);
+  static std::string describe(const OnnxFile& file, std::string_view reason);
 
   explicit Unbatched(std::shared_ptr<const OnnxFile> file);
 

@@ -1,14 +1,30 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/cpu_device.hpp"
 #include "core/half.hpp"
 #include "core/image_layout.hpp"
 #include "core/implementations.hpp"
+#include "core/worker_pool.hpp"
 #include "kernels/preprocess/preprocessor.hpp"
 #include "kernels/preprocess/rows.hpp"
 
 namespace zerohop {
 namespace {
+
+/// Workers take turns at this many rows, so that each gets its share of the padding.
+constexpr int kBandRows = 32;
+/// More would take longer to wake than to do their share.
+constexpr int kMostWorkers = 8;
+
+/// Shrinking by an odd whole number, as from 1920 to 640, gives the last tap no weight.
+Taps weighty_taps(int resized_index, int resized_extent, int source_extent, Filter filter) {
+  Taps taps(resized_index, resized_extent, source_extent, filter);
+  if (taps.end - taps.first > 1 && taps.weight(taps.end - 1) == 0) {
+    --taps.end;
+  }
+  return taps;
+}
 
 float total_weight(const Taps& taps) {
   float total = 0;
@@ -22,7 +38,13 @@ float total_weight(const Taps& taps) {
 class ChannelResizer {
  public:
   void prepare(const Channel& channel, Size source, Size resized, Filter filter) {
+    const bool has_same_columns = source == source_ && resized == resized_ && filter == filter_ &&
+                                  channel.x_stride == channel_.x_stride &&
+                                  channel.x_shift == channel_.x_shift;
     channel_ = channel;
+    if (has_same_columns) {
+      return;
+    }
     source_ = source;
     resized_ = resized;
     filter_ = filter;
@@ -40,7 +62,7 @@ class ChannelResizer {
   int padded_width() const { return round_up(resized_.width, rows::kPadding); }
 
   void resize_row(int y, float* out) {
-    const Taps down(y, resized_.height, source_.height, filter_);
+    const Taps down = weighty_taps(y, resized_.height, source_.height, filter_);
     const float normaliser = 1 / total_weight(down);
     for (int row = down.first; row < down.end; ++row) {
       rows::weigh(source_row(row), span_, down.weight(row) * normaliser, row != down.first,
@@ -51,7 +73,9 @@ class ChannelResizer {
 
  private:
   void build_columns(int spacing) {
-    const auto taps_of = [this](int x) { return Taps(x, resized_.width, source_.width, filter_); };
+    const auto taps_of = [this](int x) {
+      return weighty_taps(x, resized_.width, source_.width, filter_);
+    };
     taps_ = 0;
     for (int x = 0; x < resized_.width; ++x) {
       taps_ = std::max(taps_, taps_of(x).end - taps_of(x).first);
@@ -93,25 +117,16 @@ class ChannelResizer {
   std::vector<float> weights_;
 };
 
-class CpuPreprocessor final : public Preprocessor {
+/// Fills one worker's bands of an item.
+class BandFiller {
  public:
-  CpuPreprocessor(Queue& queue, const Config& config)
-      : queue_(queue),
-        config_(config),
+  explicit BandFiller(const Preprocessor::Config& config)
+      : config_(config),
         size_{static_cast<int>(config.input.shape()[3]), static_cast<int>(config.input.shape()[2])},
         planes_(3 * round_up(size_.width, rows::kPadding)) {}
 
-  void enqueue(std::span<const PreprocessJob> jobs) override {
-    for (int item = 0; item < std::ssize(jobs); ++item) {
-      queue_.submit([this, item, job = jobs[item]] {
-        config_.input.type() == DataType::Float32 ? fill<float>(item, job) : fill<Half>(item, job);
-      });
-    }
-  }
-
- private:
   template <class T>
-  void fill(int item, const PreprocessJob& job) {
+  void fill(int item, const PreprocessJob& job, int turn, int turns) {
     const Placement& placement = job.placement;
     for (int channel = 0; channel < 3; ++channel) {
       resizers_[channel].prepare(job.source.view.channels[channel], job.source.view.size,
@@ -121,6 +136,9 @@ class CpuPreprocessor final : public Preprocessor {
     const Shape& strides = config_.input.strides();
 
     for (int y = 0; y < size_.height; ++y) {
+      if (y / kBandRows % turns != turn) {
+        continue;
+      }
       const bool covered = placement.covers(placement.left, y);
       if (covered) {
         for (int channel = 0; channel < 3; ++channel) {
@@ -138,6 +156,7 @@ class CpuPreprocessor final : public Preprocessor {
     }
   }
 
+ private:
   /// Writes `values` from column `left`, and padding on both sides.
   template <class T>
   void store_row(T* row, int channel, int left, std::span<const float> values) const {
@@ -155,11 +174,41 @@ class CpuPreprocessor final : public Preprocessor {
     }
   }
 
-  Queue& queue_;
-  Config config_;
+  Preprocessor::Config config_;
   Size size_;
   std::array<ChannelResizer, 3> resizers_;
   std::vector<float> planes_;
+};
+
+class CpuPreprocessor final : public Preprocessor {
+ public:
+  CpuPreprocessor(Queue& queue, const Config& config)
+      : queue_(queue),
+        is_half_(config.input.type() == DataType::Float16),
+        pool_(std::min({available_cores(), kMostWorkers,
+                        divide_up(static_cast<int>(config.input.shape()[2]), kBandRows)})),
+        fillers_(pool_.size(), BandFiller(config)) {}
+
+  void enqueue(std::span<const PreprocessJob> jobs) override {
+    for (int item = 0; item < std::ssize(jobs); ++item) {
+      queue_.submit([this, item, job = jobs[item]] { fill(item, job); });
+    }
+  }
+
+ private:
+  // Every filler sees every image, so its tables grow only when the images do.
+  void fill(int item, const PreprocessJob& job) {
+    pool_.for_each(pool_.size(), [&](int turn, int /*worker*/) {
+      BandFiller& filler = fillers_[turn];
+      is_half_ ? filler.fill<Half>(item, job, turn, pool_.size())
+               : filler.fill<float>(item, job, turn, pool_.size());
+    });
+  }
+
+  Queue& queue_;
+  bool is_half_;
+  WorkerPool pool_;
+  std::vector<BandFiller> fillers_;
 };
 
 const Provide<Preprocessor, CpuPreprocessor> kProvided(DeviceKind::Cpu);

@@ -1,0 +1,132 @@
+"""The CPU's back ends and precisions, as the command offers them."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnxruntime import quantization
+
+import program
+import toy_models
+
+
+def backends_of(cpu: program.Program, folder: Path, *arguments: object) -> list[dict[str, str]]:
+    cpu.run(*arguments, "--report", folder / "report.json")
+    choices = json.loads((folder / "report.json").read_text())["choices"]
+    return [choice for choice in choices if choice["subject"] == "backend"]
+
+
+def table(frames: list[dict]) -> np.ndarray:
+    found = [item for frame in frames for item in frame["objects"]]
+    return np.array(sorted([item["class"], *item["box"], item["score"]] for item in found))
+
+
+@pytest.fixture(scope="module")
+def openvino() -> list[str]:
+    found = json.loads(program.call("doctor", "--json").stdout)["backends"]["openvino-cpu"]
+    if not found["available"]:
+        pytest.skip(found["detail"])
+    return ["--backend", "openvino"]
+
+
+@pytest.fixture(scope="module")
+def large_model(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """With enough weights for `auto` to want OpenVINO."""
+    path = tmp_path_factory.mktemp("model") / "large.onnx"
+    net = toy_models.Builder()
+    scores = net.head("images", toy_models.random_filters(160, 1, 1, -6), squash=True)
+    net.op("Concat", net.constant(toy_models.cell_boxes(16)), scores, axis=1, name="output0")
+    net.save(path, "images", {"output0": [1, 164, len(toy_models.cells())]})
+    return path
+
+
+@pytest.mark.usefixtures("openvino")
+def test_auto_takes_openvino_and_says_so(
+    cpu: program.Program, still: Path, large_model: Path, tmp_path: Path
+) -> None:
+    (backend,) = backends_of(cpu, tmp_path, still, "--model", large_model)
+    assert backend["choice"] == "openvino"
+    assert "FP32" in backend["detail"]
+    plan = program.call("plan", still, "--model", large_model, "--device", "cpu").stdout
+    assert "openvino" in plan
+    assert "FP32" in plan
+
+
+def test_without_openvino_only_auto_falls_back(
+    cpu: program.Program,
+    still: Path,
+    large_model: Path,
+    tmp_path: Path,
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    (tmp_path / "libopenvino_c.so.9999").touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=os.pathsep)
+    (backend,) = backends_of(cpu, tmp_path, still, "--model", large_model)
+    assert backend["choice"] == "onnxruntime"
+    assert "OpenVINO did not load" in backend["detail"]
+
+    for named in ["--backend", "openvino"], ["--precision", "bf16"]:
+        assert "[resource.library]" in cpu.attempt(still, "--model", large_model, *named).stderr
+    found = json.loads(program.call("doctor", "--json").stdout)["backends"]["openvino-cpu"]
+    assert "install OpenVINO" in found["remedy"]
+
+
+def test_a_qdq_file_gives_onnxruntimes_objects(
+    cpu: program.Program, clip: Path, square_finder: list, openvino: list[str], tmp_path: Path
+) -> None:
+    class Colours(quantization.CalibrationDataReader):
+        def __init__(self) -> None:
+            size = toy_models.SIZE
+            planes = np.ones((1, 1, size, size), np.float32)
+            self.items = iter(
+                {"images": planes * colour[:, None, None]} for colour in np.eye(3, dtype=np.float32)
+            )
+
+        def get_next(self) -> dict | None:
+            return next(self.items, None)
+
+    model = tmp_path / "qdq.onnx"
+    quantization.quantize_static(
+        square_finder[1], model, Colours(), op_types_to_quantize=["Conv"], reduce_range=True
+    )
+    assert "QuantizeLinear" in {node.op_type for node in onnx.load(model).graph.node}
+    job = [clip, "--model", model, "--iou", "1"]
+    expected = table(cpu.frames(*job, "--backend", "onnxruntime"))
+    assert len(expected) > 10
+    np.testing.assert_allclose(table(cpu.frames(*job, *openvino)), expected, atol=0.03)
+
+
+def test_the_precision_is_saved_and_obeyed(
+    cpu: program.Program, still: Path, square_finder: list, tmp_path: Path
+) -> None:
+    saved = tmp_path / "pipeline.json"
+    job = [still, *square_finder, "--backend", "onnxruntime", "-o", tmp_path / "out.jsonl"]
+    cpu.run(*job, "--precision", "fp32", "--save-pipeline", saved)
+    assert '"precision": "fp32"' in saved.read_text()
+
+    saved.write_text(saved.read_text().replace('"fp32"', '"fp16"'))
+    assert "[misconfig.backend]" in program.call("run", saved).stderr
+
+
+def test_each_model_has_its_rows_in_the_report(
+    still: Path, square_finder: list, tmp_path: Path
+) -> None:
+    twin = tmp_path / "twin.onnx"
+    twin.write_bytes(square_finder[1].read_bytes())
+    nodes = [{"type": "video_input", "name": "in", "options": {"sources": [str(still)]}}]
+    for model in square_finder[1], twin:
+        results = tmp_path / f"{model.stem}.jsonl"
+        nodes.append({"type": "detect", "inputs": ["in"], "options": {"model": str(model)}})
+        nodes.append({"type": "write_results", "options": {"path": str(results)}})
+    (tmp_path / "p.json").write_text(json.dumps({"version": 1, "nodes": nodes}))
+
+    report = tmp_path / "report.json"
+    result = program.call("run", tmp_path / "p.json", "--device", "cpu", "--report", report)
+    assert result.returncode == 0, result.stderr
+    choices = json.loads(report.read_text())["choices"]
+    for subject in "model", "backend":
+        details = [choice["detail"] for choice in choices if choice["subject"] == subject]
+        assert sorted(detail.split(":")[0] for detail in details) == ["squares.onnx", "twin.onnx"]
