@@ -35,6 +35,7 @@ zerohop_part(engine
     onnxruntime/unbatched.cpp
     openvino/api.cpp
     openvino/compiled_model.cpp
+    openvino/integer_kernels.cpp
     openvino/model_cache.cpp
     openvino/networks.cpp
     precision.cpp

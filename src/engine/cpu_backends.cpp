@@ -7,6 +7,7 @@
 
 #include "engine/onnxruntime/networks.hpp"
 #include "engine/openvino/networks.hpp"
+#include "engine/precision.hpp"
 #include "engine/weights.hpp"
 
 namespace zerohop {
@@ -41,9 +42,12 @@ std::string_view why_onnxruntime(const NetworkRequest& request) {
   if (!is_large_and_convolutional(file, weights)) {
     return "OpenVINO is faster only on larger, convolutional networks";
   }
+  if (is_statically_quantised(file)) {
+    return "OpenVINO runs a statically quantised network on one item at a time";
+  }
   if (file.operators.contains("ConvInteger") &&
       weights[onnx::TensorProto::UINT8] > weights[onnx::TensorProto::INT8]) {
-    return "OpenVINO is slower on unsigned integer convolutions";
+    return "OpenVINO is slower on convolutions with unsigned integer weights";
   }
   return "";
 }

@@ -28,12 +28,6 @@ std::string_view name_of(Precision precision) {
   return std::ranges::find(kFormats, precision, &Format::precision)->name;
 }
 
-bool is_quantised(const OnnxFile& file) {
-  return std::ranges::any_of(std::array{"DequantizeLinear", "ConvInteger", "MatMulInteger",
-                                        "QLinearConv", "QLinearMatMul"},
-                             [&file](const char* type) { return file.operators.contains(type); });
-}
-
 }  // namespace
 
 Precision own_precision(const OnnxFile& file) {
@@ -45,9 +39,14 @@ Precision own_precision(const OnnxFile& file) {
   return std::ranges::max(kFormats, {}, count_of).precision;
 }
 
+bool is_statically_quantised(const OnnxFile& file) {
+  return file.operators.contains("DequantizeLinear");
+}
+
 std::string describe_precision(Precision precision, const OnnxFile& file) {
-  return fmt::format("{}{}", name_of(precision),
-                     is_quantised(file) ? " with quantised layers" : "");
+  const bool is_quantised =
+      is_statically_quantised(file) || file.operators.contains("DynamicQuantizeLinear");
+  return fmt::format("{}{}", name_of(precision), is_quantised ? " with quantised layers" : "");
 }
 
 void require_precision(Precision asked, Precision actual, std::string_view backend) {

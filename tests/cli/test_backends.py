@@ -10,6 +10,7 @@ import pytest
 from onnxruntime import quantization
 
 import program
+import scenes
 import toy_models
 
 
@@ -74,29 +75,65 @@ def test_without_openvino_only_auto_falls_back(
     assert "install OpenVINO" in found["remedy"]
 
 
-def test_a_qdq_file_gives_onnxruntimes_objects(
-    cpu: program.Program, clip: Path, square_finder: list, openvino: list[str], tmp_path: Path
+class Noise(quantization.CalibrationDataReader):
+    def __init__(self) -> None:
+        shape = (2, 1, 3, toy_models.SIZE, toy_models.SIZE)
+        self.items = iter(np.random.default_rng(0).random(shape, np.float32))
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(({"images": item} for item in self.items), None)
+
+
+def split_and_stack_detector(path: Path) -> None:
+    """YOLOv8's kind of block, whose values are of both signs, and a box for each cell of 8x8."""
+    net, random = toy_models.Builder(), np.random.default_rng(1)
+
+    def layer(source: str, channels: int, filters: int, size: int = 1) -> str:
+        kernels = random.choice([-2.0, 2.0], (filters, channels, size, size)) / size / channels**0.5
+        return net.op("Conv", source, net.constant(kernels), strides=[size] * 2)
+
+    def silu(value: str) -> str:
+        return net.op("Mul", value, net.op("Sigmoid", value))
+
+    stem = silu(layer("images", 3, 32, 8))
+    net.nodes.append(onnx.helper.make_node("Split", [stem], ["left", "right"], axis=1))
+    residual = net.op("Add", "right", silu(layer("right", 16, 16)))
+    logits = layer(net.op("Concat", "left", "right", residual, axis=1), 48, 1)
+    scores = net.op("Sigmoid", net.op("Div", logits, net.constant(4)))
+    cells = (toy_models.SIZE // 8) ** 2
+    rest = net.constant(np.zeros((1, 1, len(toy_models.cells()) - cells)))
+    scores = net.op("Concat", net.reshape(scores, [1, 1, cells]), rest, axis=2)
+    net.op("Concat", net.constant(toy_models.cell_boxes(8)), scores, axis=1, name="output0")
+    net.save(path, "images", {"output0": [1, 5, len(toy_models.cells())]})
+
+
+@pytest.mark.parametrize("signed", [False, True])
+@pytest.mark.parametrize("seven_bits", [False, True])
+def test_a_qdq_file_gives_onnxruntimes_scores(
+    cpu: program.Program, openvino: list[str], tmp_path: Path, signed: bool, seven_bits: bool
 ) -> None:
-    class Colours(quantization.CalibrationDataReader):
-        def __init__(self) -> None:
-            size = toy_models.SIZE
-            planes = np.ones((1, 1, size, size), np.float32)
-            self.items = iter(
-                {"images": planes * colour[:, None, None]} for colour in np.eye(3, dtype=np.float32)
-            )
-
-        def get_next(self) -> dict | None:
-            return next(self.items, None)
-
-    model = tmp_path / "qdq.onnx"
+    model, picture = tmp_path / "qdq.onnx", tmp_path / "noise.png"
+    split_and_stack_detector(tmp_path / "float.onnx")
+    # With their results left as they are, ONNX Runtime's convolutions cannot saturate.
+    extras = {"ActivationSymmetric": signed, "OpTypesToExcludeOutputQuantization": ["Conv"]}
     quantization.quantize_static(
-        square_finder[1], model, Colours(), op_types_to_quantize=["Conv"], reduce_range=True
+        *(tmp_path / "float.onnx", model, Noise()),
+        op_types_to_quantize=["Conv"],
+        activation_type=quantization.QuantType.QInt8 if signed else quantization.QuantType.QUInt8,
+        reduce_range=seven_bits,
+        extra_options=extras,
     )
-    assert "QuantizeLinear" in {node.op_type for node in onnx.load(model).graph.node}
-    job = [clip, "--model", model, "--iou", "1"]
+    shape = (toy_models.SIZE, toy_models.SIZE, 3)
+    scenes.write_image(picture, np.random.default_rng(2).integers(0, 256, shape, np.uint8))
+
+    job = [picture, "--model", model, "--conf", "0.01", "--max-det", "1000", "--batch", "2"]
     expected = table(cpu.frames(*job, "--backend", "onnxruntime"))
-    assert len(expected) > 10
-    np.testing.assert_allclose(table(cpu.frames(*job, *openvino)), expected, atol=0.03)
+    assert expected[:, -1].std() > 0.02
+    np.testing.assert_allclose(table(cpu.frames(*job, *openvino)), expected, atol=0.01)
+    (backend,) = backends_of(cpu, tmp_path, *job, *openvino)
+    assert ", 1 x " in backend["detail"]
+    if signed or seven_bits:
+        assert ("integer kernels" in backend["detail"]) != signed
 
 
 def test_the_precision_is_saved_and_obeyed(

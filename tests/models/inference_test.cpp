@@ -1,4 +1,5 @@
 #include "engine/models.hpp"
+#include "engine/openvino_presence.hpp"
 #include "engine/running.hpp"
 #include "models/toys.hpp"
 #include "support/devices.hpp"
@@ -159,6 +160,33 @@ TEST_P(Inference, FindsOutThatAnOpenOutputHasNoBatchAxis) {
   EXPECT_THAT(backends, HasSubstr("an output has no batch axis"));
 }
 
+TEST(InferenceOnOpenVino, TakesSeveralInputsOfEachType) {
+  if (!has_openvino()) {
+    GTEST_SKIP() << "OpenVINO is not installed";
+  }
+  const auto expect_differences = []<class T>(DataType type, T large) {
+    ModelBuilder builder;
+    const std::string left = builder.input({1, 2}, type);
+    const std::string right = builder.input({1, 2}, type);
+    const std::string difference = builder.node("Sub", {left, right});
+    const std::string is_less = builder.node("Less", {right, left});
+    builder.output(is_less, {1, 2}, DataType::Bool);
+    builder.output(difference, {1, 2}, type);
+    const Tensors result = open_model(builder, {.backend = Backend::OpenVino})
+                               .run({{left, tensor_of<T>({1, 2}, {large, 3}, type)},
+                                     {right, tensor_of<T>({1, 2}, {1, 3}, type)}},
+                                    {.device = Device::cpu()});
+    EXPECT_THAT(elements_of<T>(result.at(difference)), ElementsAre(large - 1, 0));
+    EXPECT_THAT(elements_of<std::uint8_t>(result.at(is_less)), ElementsAre(1, 0));
+  };
+  expect_differences(DataType::UInt8, std::uint8_t{200});
+  expect_differences(DataType::Int8, std::int8_t{100});
+  expect_differences(DataType::Int32, std::int32_t{100'000});
+  expect_differences(DataType::Int64, std::int64_t{100'000});
+  expect_differences(DataType::Float32, 2.5F);
+  expect_differences(DataType::Float64, 2.5);
+}
+
 TEST(InferenceFit, RefusesWhatCannotSuitBeforeAnythingStarts) {
   ModelBuilder builder;
   const Arithmetic names = build_arithmetic(builder, {3, kOpen});
@@ -183,6 +211,12 @@ TEST(InferenceFit, RefusesWhatCannotSuitBeforeAnythingStarts) {
 
   const Model native = open_model(builder, {.backend = Backend::Native});
   EXPECT_EQ(around(native, native.input_specs()).validate().at(0).code(), "misconfig.backend");
+  // Its batch of three can only run unbatched, on ONNX Runtime and in the file's FP32.
+  for (const ModelOptions& options :
+       {ModelOptions{.backend = Backend::OpenVino}, ModelOptions{.precision = Precision::Bf16}}) {
+    const Model refused = open_model(builder, options);
+    EXPECT_EQ(around(refused, refused.input_specs()).validate().at(0).code(), "misconfig.backend");
+  }
   EXPECT_THAT([&] { model.preprocess(); }, fails_with("model.unknown_layout"));
   EXPECT_THAT([&] { model.postprocess(); }, fails_with("model.unknown_layout"));
 }

@@ -1,6 +1,7 @@
 #include "engine/openvino/api.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <sstream>
 #include <utility>
@@ -30,9 +31,9 @@ Error library_error(const std::string& cause) {
 }
 
 /// Where the loader looks for this library's own dependencies, in its order.
-std::vector<fs::path> search_path() {
+std::vector<fs::path> loaders_path() {
   Dl_info own{};
-  dladdr(reinterpret_cast<void*>(&search_path), &own);
+  dladdr(reinterpret_cast<void*>(&loaders_path), &own);
   void* const handle = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   if (handle == nullptr) {
     return {};
@@ -46,6 +47,20 @@ std::vector<fs::path> search_path() {
   std::vector<fs::path> folders(sizes.dls_cnt);
   std::transform(entries, entries + sizes.dls_cnt, folders.begin(),
                  [](const Dl_serpath& entry) { return entry.dls_name; });
+  return folders;
+}
+
+/// The user's folders come first, even where the linker put its own before them.
+std::vector<fs::path> search_path() {
+  const char* const variable = secure_getenv("LD_LIBRARY_PATH");
+  std::istringstream listed(variable == nullptr ? "" : variable);
+  std::vector<fs::path> folders;
+  for (std::string folder; std::getline(listed, folder, ':');) {
+    folders.emplace_back(folder);
+  }
+  // An empty entry means the working folder, which nobody chose as a source of code.
+  std::erase(folders, "");
+  std::ranges::copy_if(loaders_path(), std::back_inserter(folders), &fs::path::is_absolute);
   return folders;
 }
 

@@ -59,6 +59,7 @@ Properties properties_for(const CompileOptions& options) {
   return {{kPrecisionKey, type_name(options.precision)},
           // Left on, it would quantise activations that the file keeps in floating point.
           {"DYNAMIC_QUANTIZATION_GROUP_SIZE", "0"},
+          {"LP_TRANSFORMS_MODE", options.uses_integer_kernels ? "YES" : "NO"},
           {"NUM_STREAMS", std::to_string(options.streams)},
           {"INFERENCE_NUM_THREADS", std::to_string(options.streams * options.threads_per_stream)},
           {"ENABLE_HYPER_THREADING", "YES"},
@@ -194,8 +195,10 @@ CompiledModel::CompiledModel(std::shared_ptr<const OnnxFile> file, const Compile
   }
   const int streams = std::max(1, std::stoi(property_of(*compiled_, "NUM_STREAMS", *file_)));
   const int threads = std::stoi(property_of(*compiled_, "INFERENCE_NUM_THREADS", *file_));
-  detail_ = fmt::format("OpenVINO {}, {}, {} x {} threads, {}", version(),
-                        describe_precision(options.precision, *file_), streams, threads / streams,
+  detail_ = fmt::format("OpenVINO {}, {}{}, {} x {} threads, {}", version(),
+                        describe_precision(options.precision, *file_),
+                        options.uses_integer_kernels ? " on integer kernels" : "", streams,
+                        threads / streams,
                         exported_.empty() ? keep(*compiled_, entry, *file_) : "from the cache");
 }
 

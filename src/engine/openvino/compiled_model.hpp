@@ -17,6 +17,8 @@ struct CompileOptions {
   std::vector<Shape> input_shapes;
   /// Not Auto.
   Precision precision = Precision::Fp32;
+  /// Otherwise quantised layers round as the file says, but compute in floating point.
+  bool uses_integer_kernels = false;
   /// How many calls run side by side, and the threads of each.
   int streams = 1;
   int threads_per_stream = 1;

@@ -5,6 +5,7 @@
 
 #include "core/cpu_device.hpp"
 #include "engine/openvino/compiled_model.hpp"
+#include "engine/openvino/integer_kernels.hpp"
 #include "engine/precision.hpp"
 
 namespace zerohop::vino {
@@ -15,6 +16,12 @@ constexpr int kProfiledCalls = 9;
 /// BF16 is faster where the CPU has it, but it moves scores and boxes, so it must be asked for.
 Precision precision_for(const NetworkRequest& request) {
   return request.precision == Precision::Auto ? Precision::Fp32 : request.precision;
+}
+
+int most_streams(const OnnxFile& file) {
+  // Streams share the weights that OpenVINO dequantises as it starts, and spoil them for each
+  // other.
+  return is_statically_quantised(file) ? 1 : available_cores();
 }
 
 class CallRunner final : public Runner {
@@ -47,8 +54,9 @@ class CallRunner final : public Runner {
 
  private:
   CompileOptions options_for(const NetworkRequest& request, bool times_layers) const {
-    const int streams = std::min(groups(), available_cores());
+    const int streams = std::min(groups(), most_streams(*request.file));
     CompileOptions options{.precision = precision_for(request),
+                           .uses_integer_kernels = are_integer_kernels_sound(*request.file),
                            .streams = streams,
                            .threads_per_stream = available_cores() / streams,
                            .times_layers = times_layers,
