@@ -178,7 +178,7 @@ std::string cpu_precisions() {
 }
 
 std::string take_string(const char* text) {
-  const ScopeExit freer([text] { api().free(text); });
+  const Owned<const char> owned(text, api().free);
   return text == nullptr ? "" : text;
 }
 

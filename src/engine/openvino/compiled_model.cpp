@@ -231,7 +231,7 @@ void Call::wait() {
 std::vector<LayerTime> Call::layer_times() const {
   NodeProfiles profiles{};
   check_run(api().infer_request_get_profiling_info(request_.get(), &profiles));
-  const ScopeExit freer([&profiles] { api().profiling_info_list_free(&profiles); });
+  const Owned<NodeProfiles> owned(&profiles, api().profiling_info_list_free);
   std::vector<LayerTime> layers;
   for (const NodeProfile& node : std::span(profiles.nodes, profiles.size)) {
     if (node.state == NodeProfile::State::Executed) {
@@ -264,7 +264,7 @@ std::vector<Shape> Call::current_output_shapes() const {
     const Owned<ForeignTensor> owned(output, api().tensor_free);
     Extents extents{};
     check(api().tensor_get_shape(output, &extents), *file_);
-    const ScopeExit freer([&extents] { api().shape_free(&extents); });
+    const ScopeExit freer([&extents, release = api().shape_free] { release(&extents); });
     shapes.emplace_back(std::vector(extents.values, extents.values + extents.rank));
   }
   return shapes;
