@@ -75,6 +75,16 @@ def test_without_openvino_only_auto_falls_back(
     assert "install OpenVINO" in found["remedy"]
 
 
+@pytest.mark.usefixtures("openvino")
+def test_an_older_openvino_does_not_hide_a_newer_one(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    for ending in "", ".2026.0.0", ".2600":
+        (tmp_path / f"libopenvino_c.so{ending}").touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=os.pathsep)
+    assert json.loads(program.call("doctor", "--json").stdout)["libraries"]["openvino"]["available"]
+
+
 class Noise(quantization.CalibrationDataReader):
     def __init__(self) -> None:
         shape = (2, 1, 3, toy_models.SIZE, toy_models.SIZE)

@@ -64,22 +64,34 @@ std::vector<fs::path> search_path() {
   return folders;
 }
 
-/// Each release ends the file's name with a number of its own, so the loader cannot be asked.
-fs::path find_library() {
-  for (const fs::path& folder : search_path()) {
-    fs::path newest;
-    std::error_code unreadable;
-    for (fs::directory_iterator entry(folder, unreadable), end; entry != end;
-         entry.increment(unreadable)) {
-      if (entry->path().filename().string().starts_with(kLibrary)) {
-        newest = std::max(newest, entry->path());
-      }
-    }
-    if (!newest.empty()) {
-      return newest;
+/// Empty if the folder has none.
+fs::path newest_in(const fs::path& folder) {
+  fs::path newest;
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(folder, unreadable), end; entry != end;
+       entry.increment(unreadable)) {
+    if (entry->path().filename().string().starts_with(kLibrary)) {
+      newest = std::max(newest, entry->path());
     }
   }
-  return kLibrary;
+  return newest;
+}
+
+/// Each release ends the file's name with a number of its own, 2631 for 2026.3.1, so the loader
+/// cannot be asked. Other programs bring older ones, as OpenCV does, which must not hide ours.
+fs::path find_library() {
+  const std::string oldest = fmt::format("{}.{}{}0", kLibrary, kOldest.first % 100, kOldest.second);
+  fs::path last_resort = kLibrary;
+  for (const fs::path& folder : search_path()) {
+    fs::path found = newest_in(folder);
+    if (found.filename().string() >= oldest) {
+      return found;
+    }
+    if (!found.empty()) {
+      last_resort = std::move(found);
+    }
+  }
+  return last_resort;
 }
 
 std::string checked_build(const SharedLibrary& library) {
