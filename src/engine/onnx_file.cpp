@@ -117,6 +117,27 @@ void read_signature(const onnx::GraphProto& graph, OnnxFile& file) {
   }
 }
 
+/// All but the paths and the hash.
+void describe(const onnx::ModelProto& model, const Survey& survey, OnnxFile& file) {
+  read_signature(model.graph(), file);
+  for (const auto& entry : model.metadata_props()) {
+    file.metadata[entry.key()] = entry.value();
+  }
+  file.operators = survey.operators;
+}
+
+std::string bytes_of(const onnx::ModelProto& model, const std::filesystem::path& path) {
+  if (std::cmp_greater(model.ByteSizeLong(), OnnxFile::kMostBytes)) {
+    throw Error("model.too_large",
+                fmt::format("{} has {} bytes with its weights, and the limit is {}", quoted(path),
+                            model.ByteSizeLong(), OnnxFile::kMostBytes),
+                "use the ONNX file as it is, or export it in FP16")
+        .with_values(std::to_string(model.ByteSizeLong()),
+                     fmt::format("at most {}", OnnxFile::kMostBytes));
+  }
+  return model.SerializeAsString();
+}
+
 /// Moves weights from other files into their tensors.
 class WeightEmbedder {
  public:
@@ -175,20 +196,15 @@ std::shared_ptr<const OnnxFile> OnnxFile::parse(std::string_view bytes,
   auto file = std::make_shared<OnnxFile>();
   file->path = path;
   file->origin = origin;
-  read_signature(model->graph(), *file);
-  for (const auto& entry : model->metadata_props()) {
-    file->metadata[entry.key()] = entry.value();
-  }
-
   Survey survey;
   survey.add(*model);
+  describe(*model, survey, *file);
   if (origin == Origin::Package &&
       !(survey.external_files.empty() && survey.external_tensors.empty())) {
     throw Error("model.external_data",
                 fmt::format("the network in {} keeps weights in other files", quoted(path)),
                 "make the package with zerohop pack, which moves them into the network");
   }
-  file->operators = std::move(survey.operators);
   file->hash = digest(bytes);
   for (const std::string& location : survey.external_files) {
     file->weight_files.push_back(external_data_path(path, location));
@@ -207,9 +223,10 @@ std::set<std::string> OnnxFile::weight_locations(std::string_view bytes) {
 }
 
 std::string OnnxFile::self_contained() const {
-  if (weight_files.empty()) {
-    return model_->SerializeAsString();
-  }
+  return weight_files.empty() ? model_->SerializeAsString() : bytes_of(whole_model(), path);
+}
+
+onnx::ModelProto OnnxFile::whole_model() const {
   onnx::ModelProto whole = *model_;
   Survey survey;
   survey.add(whole);
@@ -218,14 +235,20 @@ std::string OnnxFile::self_contained() const {
     // The survey only reads, but these are parts of our own copy.
     embedder.embed(const_cast<onnx::TensorProto&>(*tensor));
   }
-  if (std::cmp_greater(whole.ByteSizeLong(), kMostBytes)) {
-    throw Error("model.too_large",
-                fmt::format("{} has {} bytes with its weights, and the limit is {}", quoted(path),
-                            whole.ByteSizeLong(), kMostBytes),
-                "use the ONNX file as it is, or export it in FP16")
-        .with_values(std::to_string(whole.ByteSizeLong()), fmt::format("at most {}", kMostBytes));
-  }
-  return whole.SerializeAsString();
+  return whole;
+}
+
+std::shared_ptr<const OnnxFile> OnnxFile::rewritten(onnx::ModelProto model) const {
+  auto file = std::make_shared<OnnxFile>();
+  file->path = path;
+  file->origin = Origin::Package;
+  file->weight_files = weight_files;
+  file->hash = digest(bytes_of(model, path));
+  Survey survey;
+  survey.add(model);
+  describe(model, survey, *file);
+  file->model_ = std::make_shared<onnx::ModelProto>(std::move(model));
+  return file;
 }
 
 }  // namespace zerohop

@@ -18,6 +18,7 @@ namespace zerohop {
 
 /// An ONNX file that has been read and parsed once, and what it says of itself.
 struct OnnxFile {
+  /// A back end may open `path` itself only for a File. A rewritten network counts as a Package.
   enum class Origin { File, Package };
   /// The most that Protocol Buffers can hold.
   static constexpr std::int64_t kMostBytes = (std::int64_t{2} << 30) - 1;
@@ -48,6 +49,12 @@ struct OnnxFile {
 
   /// The bytes of an ONNX file that holds all its weights itself.
   std::string self_contained() const;
+  /// A copy of the model that holds all its weights itself.
+  onnx::ModelProto whole_model() const;
+
+  /// Such a copy after some changes, with a hash of its own. It keeps this file's paths, which
+  /// messages name and outputs must not overwrite.
+  std::shared_ptr<const OnnxFile> rewritten(onnx::ModelProto model) const;
 
   /// For the native engine's importer. Weights that lie in other files are not in it.
   const onnx::ModelProto& model() const { return *model_; }

@@ -1,4 +1,5 @@
 find_package(LibArchive REQUIRED)
+find_package(ONNX REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 # libcurl is loaded when first needed, so only its headers are wanted here.
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
@@ -24,6 +25,15 @@ zerohop_part(model
     manifest_fit.cpp
     model_file.cpp
     ports.cpp
+    resize/cell_tables.cpp
+    resize/constants.cpp
+    resize/layer_rules.cpp
+    resize/resize.cpp
+    resize/shape_rules.cpp
+    resize/step.cpp
+    rewrite/draft.cpp
+    rewrite/protos.cpp
     trial_inputs.cpp
-  LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json OpenSSL::Crypto)
+  LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json ONNX::onnx_proto OpenSSL::Crypto
+            protobuf::libprotobuf)
 target_include_directories(zerohop_model SYSTEM PRIVATE ${CURL_INCLUDE_DIR})

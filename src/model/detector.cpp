@@ -46,11 +46,9 @@ Size input_size(const OnnxFile& file, const std::optional<Size>& asked, Size usu
   };
   const Size size{side(shape[3], wanted.width), side(shape[2], wanted.height)};
   if (asked && size != wanted) {
-    throw Error("model.fixed_size",
-                fmt::format("{} was exported for {}x{}, not {}x{}", quoted(file.path), size.width,
-                            size.height, wanted.width, wanted.height),
-                "leave out --size, or export it at that size or with dynamic axes")
-        .with_values(to_string(wanted), to_string(size));
+    throw fixed_size(file, size, wanted,
+                     exported_size(file) ? "it is no detector that zerohop knows"
+                                         : "only one of its sides is dynamic");
   }
   return size;
 }
@@ -137,14 +135,7 @@ Detector Detector::of(const ModelFile& model, const ModelOptions& options) {
     rename_classes(detector.layout, options.labels, file);
   }
 
-  const int multiple = detector.layout.size_multiple;
-  if (input.width % multiple != 0 || input.height % multiple != 0) {
-    throw Error("misconfig.option",
-                fmt::format("the model cannot take {}x{}", input.width, input.height),
-                fmt::format("use multiples of {}, such as {}x{}", multiple,
-                            round_up(input.width, multiple), round_up(input.height, multiple)))
-        .with_values(to_string(input), fmt::format("multiples of {}", multiple));
-  }
+  require_multiples(input, detector.layout.size_multiple);
   detector.class_ids = wanted_class_ids(detector.layout, options.classes);
   return detector;
 }

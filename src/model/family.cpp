@@ -32,6 +32,16 @@ bool is_table_of_floats(const TensorSpec& output) {
          (output.type == DataType::Float32 || output.type == DataType::Float16);
 }
 
+void require_multiples(Size input, int multiple) {
+  if (input.width % multiple != 0 || input.height % multiple != 0) {
+    throw Error("misconfig.option",
+                fmt::format("the model cannot take {}x{}", input.width, input.height),
+                fmt::format("use multiples of {}, such as {}x{}", multiple,
+                            round_up(input.width, multiple), round_up(input.height, multiple)))
+        .with_values(to_string(input), fmt::format("multiples of {}", multiple));
+  }
+}
+
 bool takes_one_image(const OnnxFile& file) {
   if (file.inputs.size() != 1) {
     return false;
@@ -43,6 +53,17 @@ bool takes_one_image(const OnnxFile& file) {
   return (input.type == DataType::Float32 || input.type == DataType::Float16) &&
          input.shape.rank() == 4 && input.shape[1] == 3 && is_side(input.shape[2]) &&
          is_side(input.shape[3]);
+}
+
+std::optional<Size> exported_size(const OnnxFile& file) {
+  if (!takes_one_image(file)) {
+    return std::nullopt;
+  }
+  const Shape& shape = file.inputs[0].shape;
+  if (shape[2] == Shape::kDynamic || shape[3] == Shape::kDynamic) {
+    return std::nullopt;
+  }
+  return Size{static_cast<int>(shape[3]), static_cast<int>(shape[2])};
 }
 
 void Normalisation::apply_to(InputFormat& format) const {
@@ -78,6 +99,14 @@ Layout recognise(const Evidence& evidence) {
     }
   }
   throw unknown_layout(evidence.file, evidence.outputs);
+}
+
+Error fixed_size(const OnnxFile& file, Size exported, Size wanted, std::string_view reason) {
+  return Error("model.fixed_size",
+               fmt::format("{} was exported for {}, and cannot take {} since {}", quoted(file.path),
+                           to_string(exported), to_string(wanted), reason),
+               "leave out --size, or export it at that size or with dynamic axes")
+      .with_values(to_string(wanted), to_string(exported));
 }
 
 Error unknown_layout(const OnnxFile& file, std::span<const TensorSpec> outputs) {

@@ -70,7 +70,12 @@ struct Evidence {
   bool is_grid(std::int64_t count, int finest, int coarsest) const;
 };
 
+/// Throws misconfig.option unless both sides are multiples of this.
+void require_multiples(Size input, int multiple);
+
 bool takes_one_image(const OnnxFile& file);
+/// Empty unless it takes one image, and fixes both of its sides.
+std::optional<Size> exported_size(const OnnxFile& file);
 bool is_table_of_floats(const TensorSpec& output);
 /// Names, types and shapes, for a message.
 std::string describe(std::span<const TensorSpec> specs);
@@ -82,6 +87,9 @@ std::optional<Layout> recognise_detr(const Evidence& evidence);
 
 /// Tries every family, and throws when none fits.
 Layout recognise(const Evidence& evidence);
+
+/// The error for a size that a network cannot take. `reason` follows "since".
+Error fixed_size(const OnnxFile& file, Size exported, Size wanted, std::string_view reason);
 
 /// The error for a network that no family fits. It lists the shapes.
 Error unknown_layout(const OnnxFile& file, std::span<const TensorSpec> outputs);

@@ -9,6 +9,7 @@
 #include "core/files.hpp"
 #include "model/archive.hpp"
 #include "model/hub/cache.hpp"
+#include "model/resize/resize.hpp"
 
 namespace zerohop {
 namespace {
@@ -43,10 +44,6 @@ void refuse_checkpoint(const fs::path& path) {
   }
 }
 
-bool has_package_name(const fs::path& path) {
-  return path.native().ends_with(".tar.gz") || path.native().ends_with(".tgz");
-}
-
 ModelFile open_package(std::string_view bytes, const fs::path& path) {
   const auto files = read_archive(
       bytes, {{kManifestName, kLargestManifest}, {kNetworkName, OnnxFile::kMostBytes}}, path);
@@ -65,6 +62,39 @@ ModelFile open_package(std::string_view bytes, const fs::path& path) {
   return {std::move(network), std::move(manifest)};
 }
 
+/// Nothing for a network of no known family.
+std::optional<Layout> layout_of(const ModelFile& model, Size input) {
+  try {
+    return model.manifest ? model.manifest->layout
+                          : recognise({*model.network, input, model.network->outputs});
+  } catch (const Error& error) {
+    if (error.code() != "model.unknown_layout") {
+      throw;
+    }
+    return std::nullopt;
+  }
+}
+
+/// Rewrites a detector that was exported for another size. Detector::of judges all other cases.
+void fit_to_size(ModelFile& model, Size size) {
+  const std::optional<Size> exported = exported_size(*model.network);
+  if (!exported || exported == size) {
+    return;
+  }
+  const std::optional<Layout> layout = layout_of(model, *exported);
+  if (!layout) {
+    return;
+  }
+  if (layout->box_rule == BoxRule::Fractions) {
+    throw fixed_size(*model.network, *exported, size, "its boxes are fractions of that size");
+  }
+  require_multiples(size, layout->size_multiple);
+  model.network = resize::resized(*model.network, *exported, size);
+  if (model.manifest) {
+    model.manifest->input = size;
+  }
+}
+
 void refuse_to_overwrite(const fs::path& input, const fs::path& output) {
   if (std::error_code ignored; fs::equivalent(input, output, ignored)) {
     throw Error("io.would_overwrite", fmt::format("the output {} is also an input", quoted(output)),
@@ -81,6 +111,9 @@ ModelFile ModelFile::load(const fs::path& name, const ModelOptions& options) {
   refuse_checkpoint(path);
   ModelFile model = parse(read_file(path), path);
   model.name = name;
+  if (options.size) {
+    fit_to_size(model, *options.size);
+  }
   return model;
 }
 
@@ -89,6 +122,10 @@ ModelFile ModelFile::parse(std::string_view bytes, const fs::path& path) {
     return open_package(bytes, path);
   }
   return {.network = OnnxFile::parse(bytes, path, OnnxFile::Origin::File)};
+}
+
+bool has_package_name(const fs::path& path) {
+  return path.native().ends_with(".tar.gz") || path.native().ends_with(".tgz");
 }
 
 void save_package(const OnnxFile& network, const Manifest& manifest, const fs::path& path) {

@@ -19,11 +19,14 @@ struct ModelFile {
   /// As the user wrote it. For an `hf://` name, the network's path is that of the cached file.
   std::filesystem::path name;
 
-  /// `name` is a path, or an `hf://` name, which is downloaded unless it is in the cache.
+  /// `name` is a path, or an `hf://` name, which is downloaded unless it is in the cache. A
+  /// detector that is fixed at another size than the options' is rewritten for theirs.
   static ModelFile load(const std::filesystem::path& name, const ModelOptions& options);
   /// `path` is where the bytes came from. External weights are looked for beside it.
   static ModelFile parse(std::string_view bytes, const std::filesystem::path& path);
 };
+
+bool has_package_name(const std::filesystem::path& path);
 
 void save_package(const OnnxFile& network, const Manifest& manifest,
                   const std::filesystem::path& path);

@@ -143,8 +143,7 @@ def test_size_is_packed(network, tmp_path):
     onnx.save(model, tmp_path / "open.onnx")
     package = pack(tmp_path / "open.onnx", tmp_path / "m.tar.gz", "--size", "320x96")
     assert "320x96" in program.call("inspect", package).stdout
-    result = program.call("pack", network, "-o", package, "--size", "320")
-    assert_error(result, 1, "model.fixed_size", "160x160", "320x320")
+    assert "320x320" in program.call("inspect", pack(network, package, "--size", "320")).stdout
 
 
 @pytest.mark.parametrize(
