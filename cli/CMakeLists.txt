@@ -7,8 +7,12 @@ add_executable(zerohop_cli
   download_progress.cpp
   interrupt.cpp
   job.cpp
+  job_arguments.cpp
   main.cpp
+  model_arguments.cpp
   model_commands.cpp
+  options.cpp
+  quantize_command.cpp
   summary.cpp
   summary_json.cpp
   tally.cpp

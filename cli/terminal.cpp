@@ -80,6 +80,11 @@ void clear_status() {
   show_status("");
 }
 
+std::string progress_bar(double fraction) {
+  const std::string bar = std::string(static_cast<int>(fraction * kBarWidth), '=') + ">";
+  return fmt::format("[{:<{}.{}}] {:3.0f}%", bar, kBarWidth, kBarWidth, 100 * fraction);
+}
+
 std::string progress_of(const Stats& stats) {
   const auto frames = static_cast<double>(stats.frames + stats.dropped_frames);
   const double fps = frames / std::max(stats.run_seconds, 1e-3);
@@ -88,10 +93,8 @@ std::string progress_of(const Stats& stats) {
   }
   // The expected count is the container's word, and can be short.
   const auto total = std::max(static_cast<double>(stats.expected_frames), frames);
-  const std::string bar = std::string(static_cast<int>(frames / total * kBarWidth), '=') + ">";
-  return fmt::format("[{:<{}.{}}] {:3.0f}%  {:.0f}/{:.0f} frames  {:.1f} fps  {} left", bar,
-                     kBarWidth, kBarWidth, 100 * frames / total, frames, total, fps,
-                     as_clock((total - frames) / fps));
+  return fmt::format("{}  {:.0f}/{:.0f} frames  {:.1f} fps  {} left", progress_bar(frames / total),
+                     frames, total, fps, as_clock((total - frames) / fps));
 }
 
 }  // namespace zerohop::cli

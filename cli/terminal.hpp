@@ -27,6 +27,8 @@ void say(std::string_view line);
 void show_status(std::string_view status);
 void clear_status();
 
+/// Such as `[=====>    ]  52%`.
+std::string progress_bar(double fraction);
 /// Such as `[=====>    ]  52%  130/250 frames  48.1 fps  0:02 left`.
 std::string progress_of(const Stats& stats);
 

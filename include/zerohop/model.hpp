@@ -14,6 +14,7 @@
 #include "zerohop/backend.hpp"
 #include "zerohop/benchmark.hpp"
 #include "zerohop/graph.hpp"
+#include "zerohop/quantize.hpp"
 #include "zerohop/tensor.hpp"
 
 namespace zerohop {
@@ -107,6 +108,11 @@ class Model {
   std::string manifest() const;
   /// Writes it as a package, whose name ends in .tar.gz. Of the options, `size` and `labels` go in.
   void save(const std::filesystem::path& path) const;
+  /// Writes an INT8 copy, as an ONNX file or a package, calibrated on frames from these videos,
+  /// images and folders of images. It works on the CPU, and leaves this model as it is.
+  QuantizeReport quantize(const std::vector<std::filesystem::path>& inputs,
+                          const std::filesystem::path& output,
+                          const QuantizeOptions& options = {}) const;
 
  private:
   std::shared_ptr<const LoadedModel> loaded_;

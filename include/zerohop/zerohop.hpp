@@ -7,6 +7,7 @@
 #include "zerohop/model.hpp"
 #include "zerohop/nodes.hpp"
 #include "zerohop/plan.hpp"
+#include "zerohop/quantize.hpp"
 #include "zerohop/run.hpp"
 #include "zerohop/sample.hpp"
 #include "zerohop/system.hpp"

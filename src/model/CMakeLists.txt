@@ -25,6 +25,17 @@ zerohop_part(model
     manifest_fit.cpp
     model_file.cpp
     ports.cpp
+    quantize/agreement.cpp
+    quantize/calibration.cpp
+    quantize/drift.cpp
+    quantize/frames.cpp
+    quantize/histogram.cpp
+    quantize/layers.cpp
+    quantize/prepare.cpp
+    quantize/probe.cpp
+    quantize/qdq.cpp
+    quantize/quantizer.cpp
+    quantize/work.cpp
     resize/cell_tables.cpp
     resize/constants.cpp
     resize/layer_rules.cpp
@@ -37,3 +48,5 @@ zerohop_part(model
   LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json ONNX::onnx_proto OpenSSL::Crypto
             protobuf::libprotobuf)
 target_include_directories(zerohop_model SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
+target_sources(zerohop PRIVATE ../nodes/model_quantize.cpp)
+target_link_libraries(zerohop PRIVATE zerohop_internals)

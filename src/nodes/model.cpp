@@ -3,6 +3,7 @@
 #include "nodes/model_benchmark.hpp"
 #include "nodes/model_calls.hpp"
 #include "nodes/model_descriptions.hpp"
+#include "nodes/model_quantize.hpp"
 
 namespace zerohop {
 namespace {
@@ -108,6 +109,12 @@ std::string Model::manifest() const {
 
 void Model::save(const std::filesystem::path& path) const {
   save_package(*loaded_->file, manifest_of(*loaded_), path);
+}
+
+QuantizeReport Model::quantize(const std::vector<std::filesystem::path>& inputs,
+                               const std::filesystem::path& output,
+                               const QuantizeOptions& options) const {
+  return quantize_model(recognised(loaded_), inputs, output, options);
 }
 
 }  // namespace zerohop

@@ -1,0 +1,184 @@
+#include "job_arguments.hpp"
+
+#include "options.hpp"
+
+namespace zerohop::cli {
+namespace {
+
+constexpr const char* kRunGroup = "OPTIONS THAT A PIPELINE FILE TAKES TOO";
+constexpr const char* kRunExamples = R"(Examples:
+zerohop run street.mp4 --model yolo11n.onnx --track -o out.mp4 -o out.jsonl
+zerohop run photos/ --model yolo11n.onnx --classes person,car -o found.csv
+zerohop run pipeline.json --device cpu)";
+
+void add_shared_options(CLI::App& command, Job& job, OptionArguments& options) {
+  const auto in_group = [](CLI::Option* option) { return option->group(kRunGroup); };
+  in_group(command.add_option_function<std::string>(
+               "--device", [&](const std::string& text) { options.device = Device::parse(text); },
+               "Where to compute; auto takes a GPU if there is one"))
+      ->option_text("auto|cpu|cuda[:N]");
+  in_group(add_choice<std::optional<MemoryMode>>(
+      command, "--memory", options.memory,
+      {{"auto", MemoryMode::Auto},
+       {"discrete", MemoryMode::Discrete},
+       {"mapped", MemoryMode::Mapped}},
+      "How the host and the GPU share data; auto maps it on Jetson"));
+  in_group(
+      command.add_option("--batch", options.batch, "The most frames in a batch, across all inputs"))
+      ->option_text("N");
+  in_group(command.add_option("--report", job.report, "Write the closing report as JSON"))
+      ->option_text("FILE.json");
+  in_group(command.add_option("--trace", options.trace, "Write a timeline that Perfetto opens"))
+      ->option_text("FILE.json");
+  in_group(command.add_option("--save-pipeline", job.saved_pipeline,
+                              "Write the job as a file that zerohop run takes"))
+      ->option_text("FILE.json");
+}
+
+/// A pipeline file has its own nodes, so options that would add or change some must not be lost.
+void require_run_options_alone(const CLI::App& command, const RunArguments& arguments) {
+  if (arguments.inputs.size() > 1) {
+    throw usage_error("a pipeline file is given beside other inputs", "give it alone");
+  }
+  for (const CLI::Option* const option : command.get_options()) {
+    if (option->count() > 0 && option->nonpositional() && option->get_group() != kRunGroup) {
+      throw usage_error(fmt::format("{} cannot change a pipeline file", option->get_name()),
+                        "edit the file instead");
+    }
+  }
+}
+
+void add_model_options(CLI::App& command, ModelOptions& options) {
+  command.add_option("--conf", options.confidence, "The score that an object must beat")
+      ->option_text("0.25");
+  command.add_option("--iou", options.iou, "The overlap beyond which a weaker box is dropped")
+      ->option_text("0.7");
+  command.add_option("--max-det", options.max_objects, "The most objects a frame")
+      ->option_text("300");
+  command.add_flag("--agnostic-nms", options.agnostic_nms, "Let boxes suppress other classes too");
+  command.add_option("--classes", options.classes, "Keep only these classes, by name or number")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->option_text("A,B");
+  add_size_option(command, options);
+  add_cache_option(command, options);
+}
+
+/// The arguments of both `run` and `plan`.
+void add_job_arguments(CLI::App& command, Job& job) {
+  struct State {
+    RunArguments arguments;
+    OptionArguments options;
+    /// Empty for passthrough.
+    std::optional<Backend> backend = Backend::Auto;
+  };
+  const auto state = std::make_shared<State>();
+  RunArguments& arguments = state->arguments;
+
+  command
+      .add_option("INPUT", arguments.inputs,
+                  "Videos, images or folders of images: a stream each. Or one pipeline.json")
+      ->required()
+      ->option_text("...");
+  command
+      .add_option("--model", arguments.model,
+                  "A YOLOv8, YOLO11, YOLOX or DETR detector, a package, or hf://owner/repo[/file]")
+      ->option_text("FILE");
+  command
+      .add_option("-o,--output", job.outputs,
+                  "x.jsonl, x.csv, x.mp4, dir/ for JPEGs, or - for JSON Lines on standard output; "
+                  "repeat it for several")
+      ->allow_extra_args(false)
+      ->option_text("OUT");
+  command.add_flag("--track", arguments.track, "Give each object an ID that lasts across frames");
+  add_model_options(command, arguments.model_options);
+  add_choice<std::optional<Backend>>(
+      command, "--backend", state->backend,
+      {{"auto", Backend::Auto},
+       {"native", Backend::Native},
+       {"onnxruntime", Backend::OnnxRuntime},
+       {"openvino", Backend::OpenVino},
+       {"tensorrt", Backend::TensorRt},
+       {"passthrough", std::nullopt}},
+      "What runs the network; passthrough runs none, to measure I/O");
+  add_precision_option(command, arguments.model_options);
+  add_choice<DecodeMode>(command, "--decode", arguments.decode,
+                         {{"auto", DecodeMode::Auto},
+                          {"hardware", DecodeMode::Hardware},
+                          {"software", DecodeMode::Software}},
+                         "Where to decode; auto takes the GPU for what it can decode");
+  command.add_option("--decoders", arguments.decoders, "The most decoders that share one video")
+      ->option_text("N");
+  command.add_option("--max-frames", arguments.max_frames, "Stop each input after so many frames")
+      ->option_text("N");
+  command
+      .add_option("--max-fps", arguments.max_fps, "Skip frames to bring each input to this rate")
+      ->option_text("N");
+  add_shared_options(command, job, state->options);
+
+  command.callback([state, &command, &job] {
+    RunArguments& given = state->arguments;
+    given.passthrough = !state->backend;
+    given.model_options.backend = state->backend.value_or(Backend::Auto);
+    if (std::ranges::any_of(given.inputs, is_pipeline)) {
+      require_run_options_alone(command, given);
+      load_pipeline(job, given.inputs.front());
+    } else {
+      add_run_nodes(job, given);
+    }
+    state->options.apply_to(job.graph);
+  });
+}
+
+}  // namespace
+
+void add_run_command(CLI::App& app, Job& job) {
+  CLI::App& command = *app.add_subcommand("run", "Detect and track objects in videos and images");
+  command.footer(kRunExamples);
+  add_job_arguments(command, job);
+}
+
+void add_plan_command(CLI::App& app, Job& job) {
+  CLI::App& command = *app.add_subcommand("plan", "Show what run would do, and run nothing");
+  command.preparse_callback([&job](std::size_t /*left*/) { job.action = Job::Action::PrintPlan; });
+  add_job_arguments(command, job);
+  const auto add_form = [&](const char* flag, Job::Action action, const char* help) {
+    return command.add_flag_callback(
+                      flag, [action, &job] { job.action = action; }, help)
+        ->group(kRunGroup);
+  };
+  CLI::Option* const json = add_form("--json", Job::Action::PrintPlanAsJson, "Print it as JSON");
+  CLI::Option* const dot = add_form("--dot", Job::Action::PrintDot, "Print the graph for Graphviz");
+  add_form("--mermaid", Job::Action::PrintMermaid, "Print the graph for Mermaid")
+      ->excludes(json, dot);
+  dot->excludes(json);
+}
+
+void add_track_command(CLI::App& app, Job& job) {
+  const auto input = std::make_shared<nodes::DetectionInput>();
+  CLI::App& command = *app.add_subcommand("track", "Track detections given as MOTChallenge text");
+  command.add_option("DET", input->path, "Rows of frame,id,left,top,width,height,score")
+      ->required()
+      ->option_text(" ");
+  command
+      .add_option_function<std::string>(
+          "--size", [input](const std::string& text) { input->size = parse_size(text); },
+          "The frames' size")
+      ->required()
+      ->option_text("WxH");
+  command.add_option("--fps", input->fps, "The frame rate")->required()->option_text("N");
+  command.add_option("-o,--output", job.outputs, "MOTChallenge text; - is standard output")
+      ->required()
+      ->allow_extra_args(false)
+      ->option_text("OUT.txt");
+  command.add_option("--conf", input->confidence, "The score that starts a track")
+      ->option_text("0.25");
+  const auto options = std::make_shared<OptionArguments>();
+  add_shared_options(command, job, *options);
+  command.callback([input, options, &job] {
+    add_track_nodes(job, *input);
+    options->apply_to(job.graph);
+  });
+}
+
+}  // namespace zerohop::cli
