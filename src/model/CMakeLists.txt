@@ -48,5 +48,5 @@ zerohop_part(model
   LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json ONNX::onnx_proto OpenSSL::Crypto
             protobuf::libprotobuf)
 target_include_directories(zerohop_model SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
-target_sources(zerohop PRIVATE ../nodes/model_quantize.cpp)
-target_link_libraries(zerohop PRIVATE zerohop_internals)
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
+               CALL target_sources zerohop_nodes PRIVATE src/nodes/model_quantize.cpp)

@@ -283,7 +283,8 @@ def test_real_yolox_agrees_on_photographs_that_it_has_not_seen(cpu, tmp_path):
     int8, _ = quantize(model, *photographs[:4], "--size", "256", folder=tmp_path)
     onnx.checker.check_model(int8, full_check=True)
     sure = found = 0
-    runs = (cpu.frames(*photographs[4:28], "--size", "256", "--model", m) for m in (model, int8))
+    options = [*photographs[4:28], "--size", "256", "--backend", "onnxruntime", "--model"]
+    runs = cpu.frames(*options, model), cpu.frames(*options, int8)
     for before, after in zip(*runs, strict=True):
         for item in before["objects"]:
             if item["score"] > 0.5:

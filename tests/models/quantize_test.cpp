@@ -8,11 +8,14 @@
 #include "model/quantize/frames.hpp"
 #include "model/quantize/histogram.hpp"
 #include "model/quantize/int8.hpp"
+#include "support/checks.hpp"
+#include "zerohop/model.hpp"
 
 namespace zerohop::quantize {
 namespace {
 
-using testing::ElementsAre;
+using ::testing::ElementsAre;
+using ::testing::SizeIs;
 
 /// The frames that are chosen of inputs with these lengths, as the numbers of each input's.
 std::vector<std::vector<int>> chosen_of(const std::vector<int>& lengths, int wanted) {
@@ -40,8 +43,7 @@ std::vector<std::vector<int>> chosen_of(const std::vector<int>& lengths, int wan
 
 TEST(CalibrationFrames, ShortInputsGiveAllAndLeaveTheRestToLongOnes) {
   EXPECT_THAT(chosen_of({2, 3}, 8), ElementsAre(ElementsAre(0, 1), ElementsAre(0, 1, 2)));
-  EXPECT_THAT(chosen_of({2000, 1, 300}, 21),
-              ElementsAre(testing::SizeIs(10), ElementsAre(0), testing::SizeIs(10)));
+  EXPECT_THAT(chosen_of({2000, 1, 300}, 21), ElementsAre(SizeIs(10), ElementsAre(0), SizeIs(10)));
 }
 
 TEST(CalibrationFrames, AreAsManyAsWantedAndLeaveNoLongGap) {
@@ -89,7 +91,7 @@ TEST(Histogram, KeepsAnEvenSpreadWholeAndClipsALongTail) {
 
   std::ranges::generate(values, [&] { return std::exponential_distribution(1.F)(random); });
   values[0] = 20;
-  EXPECT_THAT(range_for(values), testing::AllOf(testing::Gt(10), testing::Lt(19)));
+  EXPECT_THAT(range_for(values), ::testing::AllOf(::testing::Gt(10), ::testing::Lt(19)));
   EXPECT_TRUE(std::isnormal(range_for({0, 0})));
 }
 
@@ -105,6 +107,32 @@ TEST(Agreement, PairsEachObjectOnceAndWithinItsClass) {
   EXPECT_EQ(report.quantized_objects, 5);
   EXPECT_EQ(report.matched_objects, 2);
   EXPECT_NEAR(report.mean_iou, 0.9, 1e-6);
+}
+
+TEST(ModelQuantize, WritesNothingWhenItIsStoppedOrWouldLoseLabels) {
+  const char* const folder = std::getenv("ZEROHOP_TEST_DATA");
+  if (folder == nullptr) {
+    GTEST_SKIP() << "ZEROHOP_TEST_DATA is not set";
+  }
+  const std::filesystem::path data = folder;
+  const testing::ScratchFolder scratch;
+  const Model model(data / "models/yolox_nano.onnx", {.size = Size{64, 64}});
+  const std::vector inputs{data / "coco/images"};
+  using Step = QuantizeProgress::Step;
+  for (const Step last : {Step::Reading, Step::Calibrating, Step::Searching}) {
+    const auto stop = [last](const QuantizeProgress& progress) {
+      if (progress.step == last) {
+        throw std::range_error("enough");
+      }
+    };
+    EXPECT_THROW(model.quantize(inputs, scratch / "int8.onnx", {2, stop}), std::range_error);
+  }
+  EXPECT_THAT([&] { model.quantize({}, scratch / "int8.onnx"); },
+              testing::fails_with("misconfig.option", "no input"));
+  const Model renamed(model.name(), {.labels = Labels(80, "thing")});
+  EXPECT_THAT([&] { renamed.quantize(inputs, scratch / "int8.onnx"); },
+              testing::fails_with("misconfig.option", "labels"));
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
 }
 
 }  // namespace

@@ -68,7 +68,6 @@ Quantized quantized(const Detector& detector, const Frames& frames,
   Draft draft = float_draft(*detector.file);
   std::vector<Group> groups = find_groups(draft);
   upgrade_opset(draft, frames);
-  const Work work(draft, frames);
 
   // Of three passes over the frames, the meter makes one.
   const DriftMeter meter(detector, Draft(draft).finish(), frames,
@@ -78,6 +77,7 @@ Quantized quantized(const Detector& detector, const Frames& frames,
   const Measure drift_of = [&](std::span<const Group> some) {
     return meter.measure(with_int8(draft, some));
   };
+  const Work work(draft, frames);
   tune(groups, work, drift_of, on_progress);
   if (groups.empty()) {
     throw not_quantizable(*detector.file, "INT8 spoils its results in every layer",

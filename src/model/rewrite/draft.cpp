@@ -121,6 +121,8 @@ Draft::Draft(const OnnxFile& source) : source_(&source), model_(source.whole_mod
     stored_[graph().initializer(index).name()] = index;
     names_.insert(graph().initializer(index).name());
   }
+  // An optional input that is left out has this name.
+  stored_.erase("");
   remove_where(*graph().mutable_input(),
                [this](const auto& input) { return stored_.contains(input.name()); });
   for (const onnx::ValueInfoProto& input : graph().input()) {
