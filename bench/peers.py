@@ -76,8 +76,16 @@ def as_cuda_graph(step: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor
     return replay
 
 
-def compiled(options: argparse.Namespace) -> Json:
-    """The network alone under torch.compile, channels last; on a GPU, FP16 in a CUDA graph."""
+def load_network(checkpoint: Path) -> torch.nn.Module:
+    if checkpoint.suffix == ".module":
+        return torch.load(checkpoint, weights_only=False)
+    network = ultralytics.YOLO(checkpoint).model.fuse(verbose=False)
+    network.model[-1].export = True  # Only the output that the ONNX file has.
+    return network
+
+
+def network_alone(options: argparse.Namespace, compiles: bool) -> Json:
+    """Channels last; on a GPU, FP16 in a CUDA graph."""
     on_gpu = options.device != "cpu"
     torch.backends.cudnn.benchmark = True
     # Kernels may have been compiled while the GPU was busy, so choose among them afresh.
@@ -88,14 +96,14 @@ def compiled(options: argparse.Namespace) -> Json:
         "dtype": torch.float16 if on_gpu else torch.float32,
         "memory_format": torch.channels_last,
     }
-    network = ultralytics.YOLO(options.checkpoint).model.fuse(verbose=False).eval().to(**placement)
-    network.model[-1].export = True  # Only the output that the ONNX file has.
-    pixels = np.fromfile(options.input, np.float32).reshape(-1, 3, options.size, options.size)
+    network = load_network(options.checkpoint).eval().to(**placement)
+    shape = (options.batch, 3, options.size, options.size)
+    pixels = np.resize(np.fromfile(options.input, np.float32), shape)
     frames = torch.from_numpy(pixels).to(**placement)
 
     torch.set_grad_enabled(False)
     network(frames)  # The head makes its anchors on the first call.
-    optimised = torch.compile(network)
+    optimised = torch.compile(network) if compiles else network
 
     def forward() -> torch.Tensor:
         return optimised(frames)
@@ -115,14 +123,15 @@ def compiled(options: argparse.Namespace) -> Json:
 def main() -> None:
     peers: dict[str, Callable[[argparse.Namespace], Json]] = {
         "track": track,
-        "compiled": compiled,
+        "compiled": partial(network_alone, compiles=True),
+        "graphed": partial(network_alone, compiles=False),
         "export-onnx": partial(export, "onnx"),
         "export-openvino": partial(export, "openvino"),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)
     parser.add_argument("checkpoint", type=Path)
-    parser.add_argument("input", type=Path, help="track: a video; compiled: raw float32 NCHW")
+    parser.add_argument("input", type=Path, help="track: a video; else raw float32 NCHW")
     parser.add_argument("--device", required=True)
     parser.add_argument("--size", type=int, required=True)
     parser.add_argument("--height", type=int, help="of an export that is not square")

@@ -14,15 +14,19 @@ zerohop_part(engine
     external_data.cpp
     native/call.cpp
     native/constant_operators.cpp
+    native/constants.cpp
     native/graph.cpp
     native/import.cpp
     native/interpreter.cpp
     native/layer_operators.cpp
     native/layout.cpp
     native/lower.cpp
+    native/narrowing.cpp
     native/onnx_reader.cpp
     native/pack_arena.cpp
     native/plan.cpp
+    native/product_operators.cpp
+    native/quantize_operators.cpp
     native/remove_copies.cpp
     native/rewrite.cpp
     native/shape_operators.cpp
@@ -63,3 +67,5 @@ target_include_directories(zerohop_engine SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_D
 if(ZEROHOP_CUDA)
   target_include_directories(zerohop_engine_cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
 endif()
+
+add_subdirectory(hopper)

@@ -109,8 +109,9 @@ NetworkPreview preview_native(const NetworkRequest& request) {
   const native::Plan plan = native::compile(*request.file, request.input_shapes, request.batch);
   NetworkPreview preview{
       .backend = Backend::Native,
-      .detail = fmt::format("FP16, {} steps in a CUDA graph, {} bytes of arena, {} of constants",
-                            plan.steps.size(), plan.arena_bytes, plan.constants.size()),
+      .detail =
+          fmt::format("{}, {} steps in a CUDA graph, {} bytes of arena, {} of constants",
+                      plan.precision(), plan.steps.size(), plan.arena_bytes, plan.constants.size()),
       .bytes = plan.arena_bytes + plan.constants.size()};
   for (const native::Step& step : plan.steps) {
     preview.layers.push_back(fmt::format("{}: {}", step.name, native::signature(plan, step)));

@@ -48,6 +48,14 @@ def test_what_the_cpu_needs_is_found(report):
     assert report["backends"]["onnxruntime-cpu"]["available"]
 
 
+def test_a_library_on_the_users_path_comes_before_our_own(tmp_path):
+    (tmp_path / "libonnxruntime.so.1").write_bytes(b"no library" * 100)
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("LD_LIBRARY_PATH")]))
+    if not (Path(program.PATH).parents[1] / "CMakeCache.txt").exists():
+        pytest.skip("a bundle's wrapper sets the path itself")
+    assert not doctor("--json", LD_LIBRARY_PATH=path)["libraries"]["onnxruntime"]["available"]
+
+
 def test_with_no_card_in_sight_nothing_claims_a_gpu():
     hidden = doctor("--json", CUDA_VISIBLE_DEVICES="")
     assert hidden["gpus"] == []

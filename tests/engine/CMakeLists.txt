@@ -5,6 +5,7 @@ zerohop_test(engine
     backend_choice_test.cpp
     backends_test.cpp
     compiler_test.cpp
+    int8_test.cpp
     model_builder.cpp
     models.cpp
     native_test.cpp

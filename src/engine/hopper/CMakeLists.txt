@@ -6,4 +6,3 @@ if(ZEROHOP_CUDA)
   # No other GPU has these instructions, and none is offered the kernel.
   set_target_properties(zerohop_hopper_cuda PROPERTIES CUDA_ARCHITECTURES 90a-real)
 endif()
-target_sources(zerohop_engine PRIVATE ../native/constants.cpp ../native/narrowing.cpp ../native/product_operators.cpp ../native/quantize_operators.cpp)
