@@ -100,6 +100,12 @@ TEST(Compiler, SaysWhatItNeedsOfAnOperatorThatItKnows) {
   expect_need("keeps the number of elements", [](auto& model, const auto& x) {
     return model.node("Reshape", {x, model.integers({1, 7, -1})});
   });
+  expect_need("have not run on hardware",
+              [](auto& model, const auto& x) { return model.node("GlobalAveragePool", {x}); });
+  const UnprovenKernels unproven;
+  expect_need("not squared", [](auto& model, const auto& x) {
+    return model.node("ReduceMean", {model.node("Mul", {x, x})}, {{"axes", Integers{3}}});
+  });
   expect_need("the last axes", [](auto& model, const auto& x) {
     return model.node("ReduceMean", {x}, {{"axes", Integers{1, 3}}});
   });

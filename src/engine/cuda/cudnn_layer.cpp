@@ -44,7 +44,8 @@ class GraphBuilder {
       convolve(output);
       return operations_;
     }
-    Descriptor value = form_ == CudnnForm::Product ? multiply(joint()) : convolve(joint());
+    const Descriptor sums = joint(sum_type());
+    Descriptor value = form_ == CudnnForm::Product ? multiply(sums) : convolve(sums);
     const std::vector<Pointwise> steps = epilogue();
     for (const Pointwise& step : steps) {
       value = pointwise(step.mode, value, step.operand, &step == &steps.back() ? output : joint());
@@ -87,9 +88,7 @@ class GraphBuilder {
     if (id >= ResidualShift && !is_virtual) {
       tensor.set(CUDNN_ATTR_TENSOR_IS_BY_VALUE, CUDNN_TYPE_BOOLEAN, true);
     }
-    return tensor
-        .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE,
-             is_virtual ? CUDNN_DATA_FLOAT : type)
+    return tensor.set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, type)
         .set_integers(CUDNN_ATTR_TENSOR_DIMENSIONS, shape)
         .set_integers(CUDNN_ATTR_TENSOR_STRIDES, strides)
         .set_integers(CUDNN_ATTR_TENSOR_UNIQUE_ID, {id})
@@ -99,21 +98,25 @@ class GraphBuilder {
   }
 
   Descriptor images(std::int64_t id, const Images& of) const {
+    return images(id, of, type_of(of.format));
+  }
+
+  Descriptor images(std::int64_t id, const Images& of, cudnnDataType_t type) const {
     const std::int64_t pixels = of.pixels();
     const std::int64_t alignment = of.pitch % kChannelGroup == 0 ? 16 : 8;
     if (form_ != CudnnForm::Product) {
-      return tensor(id, type_of(of.format), {layer_.batch, of.channels, of.height, of.width},
+      return tensor(id, type, {layer_.batch, of.channels, of.height, of.width},
                     {of.item_stride, 1, of.width * of.pitch, of.pitch}, alignment);
     }
-    return tensor(id, type_of(of.format), {layer_.batch, pixels, of.channels},
-                  {of.item_stride, of.pitch, 1}, alignment);
+    return tensor(id, type, {layer_.batch, pixels, of.channels}, {of.item_stride, of.pitch, 1},
+                  alignment);
   }
 
-  Descriptor joint() {
+  Descriptor joint(cudnnDataType_t type = CUDNN_DATA_FLOAT) {
     Images dense = layer_.output;
     dense.pitch = dense.channels;
     dense.item_stride = std::int64_t{dense.pixels()} * dense.pitch;
-    return images(next_virtual_++, dense);
+    return images(next_virtual_++, dense, type);
   }
 
   Descriptor for_each_filter(TensorId id) const {

@@ -9,7 +9,10 @@ __global__ void write_noise(Images images, unsigned seed) {
   if (const Place<1> place(images); place.is_inside) {
     unsigned bits = (job_index() + seed) * 0x9E3779B1U;
     bits = (bits ^ (bits >> 15U)) * 0x85EBCA6BU;
-    write(Floats<1>{{static_cast<int>(bits) * 0x1p-31F}}, images, place.item, place.pixel,
+    // As large as usual activations are, so that results neither vanish nor are mostly clipped.
+    constexpr float kSteps = 32;
+    const float reach = images.format.is_quantised() ? kSteps * images.format.coding.scale() : 1;
+    write(Floats<1>{{static_cast<int>(bits) * 0x1p-31F * reach}}, images, place.item, place.pixel,
           place.channel);
   }
 }
@@ -37,6 +40,9 @@ __global__ void compare_items(Images actual, Images expected, Comparison* result
       place.item == 0 && isfinite(wanted)) {
     raise_to(&result->largest_expected, wanted);
     raise_to(&result->largest_error, own - wanted);
+    if (actual.format.is_quantised() && own != wanted) {
+      atomicAdd(&result->other_integers, 1U);
+    }
   }
 }
 

@@ -8,7 +8,7 @@
 
 namespace zerohop::native {
 
-/// Gives every item the same noise, between -1 and 1.
+/// Gives every item the same noise, between -1 and 1, or within 32 steps of an Int8 image's zero.
 void fill_with_noise(const Images& images, int batch, unsigned seed, cudaStream_t stream);
 
 struct Comparison {
@@ -16,6 +16,8 @@ struct Comparison {
   float largest_error;
   /// Not zero if an item's bits differ from the first's.
   unsigned items_differ;
+  /// How many elements of the first Int8 item are not the expected ones.
+  unsigned other_integers;
 };
 
 /// Compares each item of `actual` with the one of `expected`. `result` is in device memory.

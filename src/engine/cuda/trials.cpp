@@ -85,9 +85,10 @@ bool Trial::is_right(const ConvolutionKernel& kernel) {
   queue_.synchronize();
   const Comparison& found = *host.as<Comparison>();
   const Format& format = layer_.output.format;
-  // A sum near the middle of two integers may fairly go to either.
+  // A sum near the middle of two integers may fairly go to either, but few are so near.
   const float rounding = format.is_quantised() ? format.coding.scale() : 0;
-  return found.items_differ == 0 &&
+  const unsigned elements = layer_.output.pixels() * layer_.output.channels;
+  return found.items_differ == 0 && found.other_integers <= elements / 10 + 1 &&
          found.largest_error <= 0.005F * found.largest_expected + 0.002F + rounding;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cudaTypedefs.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/cuda/cuda_support.hpp"
 #include "core/invariant.hpp"
@@ -74,7 +75,11 @@ CUtensorMap map_of(const Images& input, const Schedule& schedule) {
              strides.data(), box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
              swizzle_of(schedule.variant.row_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
              CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  ensure(status == CUDA_SUCCESS, "the driver refused a layer's tensor map");
+  if (status != CUDA_SUCCESS) {
+    throw internal_error(
+        fmt::format("the driver refused boxes of {} in a tensor of {}, with status {}", box,
+                    extents, static_cast<int>(status)));
+  }
   return map;
 }
 

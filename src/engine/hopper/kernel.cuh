@@ -40,7 +40,6 @@ __global__ void __launch_bounds__(kWorkerThreads, 1)
   } else {
     asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
     await_earlier_steps();
-    asm volatile("griddepcontrol.launch_dependents;");
     Team<Sum, Filters, Blocks> thread(memory, arguments);
     work_on_tiles(schedule, blockIdx.x, team, thread);
   }

@@ -58,25 +58,13 @@ struct TileSize {
 };
 
 /// A thread holds at most 192 sums.
+// clang-format off
 inline constexpr auto kTileSizes = std::to_array<TileSize>({
-    {16, 4},
-    {32, 4},
-    {48, 4},
-    {64, 4},
-    {80, 4},
-    {96, 4},
-    {32, 2},
-    {64, 2},
-    {96, 2},
-    {128, 2},
-    {144, 2},
-    {192, 2},
-    {32, 1},
-    {48, 1},
-    {64, 1},
-    {96, 1},
-    {128, 1},
+    {16, 4}, {32, 4}, {48, 4}, {64, 4}, {80, 4}, {96, 4},
+    {32, 2}, {64, 2}, {96, 2}, {128, 2}, {144, 2},
+    {32, 1}, {48, 1}, {64, 1}, {96, 1}, {128, 1}, {192, 1},
 });
+// clang-format on
 
 /// What the tuner chooses.
 struct Variant {

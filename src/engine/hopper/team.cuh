@@ -57,6 +57,10 @@ class Team : public SharedMemory {
   }
 
   __device__ void finish(int tile) {
+    // Any sooner, and the next step's idle workers would keep other branches off the GPU.
+    if (tile + schedule_.workers >= schedule_.tiles) {
+      asm volatile("griddepcontrol.launch_dependents;");
+    }
     pin_sums();
     Results<Filters, Blocks> results(arguments_, tile, sums_);
     if (arguments_.activation == Function::Silu) {

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "engine/native/operators.hpp"
-#include "engine/native/unproven.hpp"
 #include "engine/onnx_types.hpp"
 
 namespace zerohop::native {
@@ -22,8 +21,7 @@ struct Parameters {
 };
 
 Parameters read_parameters(const Call& call) {
-  call.require(wants_unproven_kernels(),
-               "ZEROHOP_UNPROVEN=1 for its INT8 kernels, which have not run on hardware,");
+  call.require_unproven();
   call.require(call.integer("block_size", 0) == 0, "scales that are not by blocks");
 
   Parameters parameters{*call.constant(Scale).elements};
