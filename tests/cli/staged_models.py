@@ -115,6 +115,22 @@ class Exporter(Builder):
         return path
 
 
+def gated_by_position(net, stem):
+    """Squeeze and excitation, and a table of each cell's column on a map that is not flattened."""
+
+    def with_axes(kind, source):
+        if net.opset >= 13:
+            return net.op(kind, source, net.integers(2))
+        return net.op(kind, source, axes=[2])
+
+    gate = net.op("Sigmoid", net.conv(net.op("GlobalAveragePool", stem), WIDTH))
+    columns = net.op(
+        "Div", net.op("Add", stem, net.floats(np.indices(net.grid(2))[1])), net.floats(50)
+    )
+    gated = net.op("Add", net.op("Mul", stem, gate), columns)
+    return with_axes("Squeeze", with_axes("Unsqueeze", gated))
+
+
 def yolo11(path, tamper=lambda net, stem: stem, bias=-3, **options):
     """`tamper` may put more nodes after the stem. `bias` is that of the scores."""
     net = Exporter(**options)

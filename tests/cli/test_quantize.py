@@ -16,7 +16,7 @@ import pytest
 import program
 import scenes
 import toy_models
-from staged_models import CLASSES, SIZE, WIDTH, infer, stored, yolo11, yolox
+from staged_models import CLASSES, SIZE, WIDTH, gated_by_position, infer, stored, yolo11, yolox
 from test_errors import assert_error
 from test_sizes import needs_data, network_in, pack
 
@@ -117,7 +117,7 @@ def test_the_file_has_the_documented_form(made):
     [
         (yolo11, {}),
         (yolo11, {"half": True}),
-        (yolo11, {"opset": 11}),
+        (yolo11, {"opset": 11, "tamper": gated_by_position}),
         (yolo11, {"opset": 12, "measured": True, "batch": 2}),
         (yolox, {"opset": 11}),
     ],

@@ -12,7 +12,7 @@ import pytest
 import program
 import staged_models
 import toy_models
-from staged_models import WIDTH, infer, yolo11, yolox
+from staged_models import WIDTH, gated_by_position, infer, yolo11, yolox
 from test_errors import assert_error
 
 WIDE = (192, 96)
@@ -56,6 +56,16 @@ def test_the_network_equals_an_export_at_that_size(tmp_path, make, size, options
     np.testing.assert_allclose(infer(resized, pixels), infer(exported, pixels), 1e-5, 1e-6)
     assert resized.graph.output == exported.graph.output
     assert resized.metadata_props == exported.metadata_props
+
+
+@pytest.mark.parametrize("opset", [11, 17])
+def test_other_blocks_and_a_dynamic_batch(tmp_path, opset):
+    model = onnx.load(yolo11(tmp_path / "square.onnx", gated_by_position, opset=opset))
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
+    onnx.save(model, tmp_path / "square.onnx")
+    resized = network_in(pack(tmp_path / "square.onnx", WIDE))
+    exported = onnx.load(yolo11(tmp_path / "wide.onnx", gated_by_position, opset=opset, size=WIDE))
+    np.testing.assert_allclose(infer(resized, noise(WIDE)), infer(exported, noise(WIDE)), 1e-5)
 
 
 def test_a_package_is_resized_again(tmp_path):
