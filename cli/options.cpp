@@ -35,7 +35,7 @@ void add_precision_option(CLI::App& command, ModelOptions& options) {
                          {"fp32", Precision::Fp32},
                          {"bf16", Precision::Bf16},
                          {"fp16", Precision::Fp16}},
-                        "What the network computes in; auto takes the fastest");
+                        "What the network computes in; auto is the back end's usual");
 }
 
 void add_cache_option(CLI::App& command, ModelOptions& options) {

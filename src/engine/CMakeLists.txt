@@ -32,6 +32,7 @@ zerohop_part(engine
     native/shape_operators.cpp
     native/tuning_cache.cpp
     network.cpp
+    node_order.cpp
     onnx_file.cpp
     onnxruntime/networks.cpp
     onnxruntime/profile.cpp

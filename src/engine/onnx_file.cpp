@@ -241,7 +241,7 @@ onnx::ModelProto OnnxFile::whole_model() const {
 std::shared_ptr<const OnnxFile> OnnxFile::rewritten(onnx::ModelProto model) const {
   auto file = std::make_shared<OnnxFile>();
   file->path = path;
-  file->origin = Origin::Package;
+  file->origin = Origin::Rewritten;
   file->weight_files = weight_files;
   file->hash = digest(bytes_of(model, path));
   Survey survey;

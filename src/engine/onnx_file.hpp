@@ -19,7 +19,7 @@ namespace zerohop {
 /// An ONNX file that has been read and parsed once, and what it says of itself.
 struct OnnxFile {
   /// A back end may open `path` itself only for a File. A rewritten network counts as a Package.
-  enum class Origin { File, Package };
+  enum class Origin { File, Package, Rewritten };
   /// The most that Protocol Buffers can hold.
   static constexpr std::int64_t kMostBytes = (std::int64_t{2} << 30) - 1;
 

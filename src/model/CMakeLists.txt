@@ -48,5 +48,3 @@ zerohop_part(model
   LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json ONNX::onnx_proto OpenSSL::Crypto
             protobuf::libprotobuf)
 target_include_directories(zerohop_model SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
-cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
-               CALL target_sources zerohop_nodes PRIVATE src/nodes/model_quantize.cpp)

@@ -15,6 +15,7 @@ zerohop_part(nodes
     model_contract.cpp
     model_descriptions.cpp
     model_node.cpp
+    model_quantize.cpp
     model_workspace.cpp
     normalize.cpp
     quantize.cpp

@@ -178,6 +178,11 @@ std::string ModelBuilder::silu(const std::string& value) {
   return node("Mul", {value, node("Sigmoid", {value})});
 }
 
+void ModelBuilder::reverse_nodes() {
+  auto& nodes = *model_->mutable_graph()->mutable_node();
+  std::reverse(nodes.begin(), nodes.end());
+}
+
 void ModelBuilder::move_weights(const std::filesystem::path& file, const std::string& location) {
   std::string bytes;
   for (auto& tensor : *model_->mutable_graph()->mutable_initializer()) {

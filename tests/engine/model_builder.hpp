@@ -55,6 +55,7 @@ class ModelBuilder {
                       DataType type = DataType::Int8);
   std::string silu(const std::string& value);
 
+  void reverse_nodes();
   /// Moves the floating-point weights into `file`, and has the model look for them at `location`.
   void move_weights(const std::filesystem::path& file, const std::string& location);
 

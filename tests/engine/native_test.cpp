@@ -42,6 +42,13 @@ TEST_P(Native, RunsAHalfPrecisionFileWithItsWeightsBesideIt) {
   expect_agreement(model.load(), {1, 16, 3, 4});
 }
 
+TEST_P(Native, RunsAFileWhoseNodesAreOutOfOrder) {
+  ModelBuilder model;
+  build_attention(model, 3, 4);
+  model.reverse_nodes();
+  expect_agreement(model.load(), {1, 16, 3, 4});
+}
+
 TEST_P(Native, RunsAttention) {
   ModelBuilder model;
   build_attention(model, 7, 10);

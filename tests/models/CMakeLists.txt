@@ -14,3 +14,5 @@ zerohop_test(models
     toys.cpp
   LIBRARIES ONNX::onnx_proto protobuf::libprotobuf)
 add_dependencies(models_test nvml_stand_in)
+
+zerohop_test(quantize SOURCES quantize_test.cpp)

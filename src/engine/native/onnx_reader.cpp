@@ -12,6 +12,7 @@
 #include "core/files.hpp"
 #include "core/half.hpp"
 #include "engine/external_data.hpp"
+#include "engine/node_order.hpp"
 #include "engine/onnx_types.hpp"
 
 namespace zerohop::native {
@@ -196,7 +197,9 @@ std::vector<std::string> read_node_types(const OnnxFile& file) {
 std::vector<OnnxNode> read_nodes(const OnnxFile& file) {
   TensorReader tensors(file);
   std::vector<OnnxNode> nodes;
-  for (const onnx::NodeProto& source : file.model().graph().node()) {
+  const onnx::GraphProto& graph = file.model().graph();
+  for (const int index : needed_nodes_in_order(graph, file.path)) {
+    const onnx::NodeProto& source = graph.node(index);
     OnnxNode node{.name = source.name(),
                   .type = type_of(source),
                   .inputs = {source.input().begin(), source.input().end()},

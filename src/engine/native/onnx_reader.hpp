@@ -29,6 +29,7 @@ struct OnnxNode {
 int read_opset(const OnnxFile& file);
 /// The `type` of each node, which costs far less than reading the nodes.
 std::vector<std::string> read_node_types(const OnnxFile& file);
+/// Those that an output needs, each after its inputs.
 std::vector<OnnxNode> read_nodes(const OnnxFile& file);
 /// Constant nodes, named as in the file.
 std::vector<Node> read_initializers(const OnnxFile& file);

@@ -105,7 +105,7 @@ Ort::Session open_session(const OnnxFile& file, const SessionOptions& options) {
     add_gpu_providers(settings, options);
   }
   try {
-    if (file.origin == OnnxFile::Origin::Package) {
+    if (file.origin != OnnxFile::Origin::File) {
       const std::string bytes = file.self_contained();
       return {runtime(), bytes.data(), bytes.size(), settings};
     }
