@@ -6,6 +6,12 @@ install(TARGETS zerohop_cli RUNTIME DESTINATION bin)
 if(ZEROHOP_CUDA)
   install(TARGETS zerohop_cuda LIBRARY DESTINATION lib)
 endif()
+# Otherwise CMake pads their search paths with empty entries, which mean the working folder.
+foreach(target zerohop zerohop_cli zerohop_cuda)
+  if(TARGET ${target})
+    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  endif()
+endforeach()
 install(DIRECTORY include/zerohop DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/zerohop)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -48,12 +49,25 @@ def test_what_the_cpu_needs_is_found(report):
     assert report["backends"]["onnxruntime-cpu"]["available"]
 
 
-def test_a_library_on_the_users_path_comes_before_our_own(tmp_path):
-    (tmp_path / "libonnxruntime.so.1").write_bytes(b"no library" * 100)
-    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("LD_LIBRARY_PATH")]))
+def test_no_library_is_taken_from_the_working_folder(tmp_path):
+    for name in ["libm.so.6", "libdl.so.2", "libcuda.so.1"]:
+        (tmp_path / name).write_bytes(b"no library" * 100)
+    # Importing OpenCV leaves an empty entry in it, which means the working folder.
+    environment = os.environ | {"LD_LIBRARY_PATH": ""}
+    there = program.call("doctor", cwd=tmp_path, env=environment)
+    assert there.stdout == doctor(LD_LIBRARY_PATH="")
+
+
+def test_a_preloaded_onnx_runtime_takes_the_place_of_our_own(tmp_path):
+    def loaded(**environment):
+        log = program.call("doctor", env=os.environ | environment | {"LD_DEBUG": "libs"}).stderr
+        return set(re.findall(r"calling init: (\S*libonnxruntime\.so\S*)", log))
+
+    (own,) = loaded()
     if not (Path(program.PATH).parents[1] / "CMakeCache.txt").exists():
-        pytest.skip("a bundle's wrapper sets the path itself")
-    assert not doctor("--json", LD_LIBRARY_PATH=path)["libraries"]["onnxruntime"]["available"]
+        pytest.skip("a bundle's program is a script, into which the library would be loaded too")
+    other = shutil.copy(own, tmp_path)
+    assert loaded(LD_PRELOAD=other) == {other}
 
 
 def test_with_no_card_in_sight_nothing_claims_a_gpu():

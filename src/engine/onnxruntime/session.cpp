@@ -54,12 +54,12 @@ std::string one_line(const Ort::Exception& failure) {
 
 Error provider_error(Provider provider, const std::string& why) {
   const bool tensorrt = provider == Provider::TensorRt;
-  return {"resource.provider",
-          fmt::format("ONNX Runtime {} {} its {} provider", version(), why,
-                      tensorrt ? "TensorRT" : "CUDA"),
-          fmt::format("install ONNX Runtime's GPU build for CUDA 13{}, and put its lib folder "
-                      "first in LD_LIBRARY_PATH",
-                      tensorrt ? " with TensorRT 10" : "")};
+  return {
+      "resource.provider",
+      fmt::format("ONNX Runtime {} {} its {} provider", version(), why,
+                  tensorrt ? "TensorRT" : "CUDA"),
+      fmt::format("install ONNX Runtime's GPU build for CUDA 13{}, and name its {} in LD_PRELOAD",
+                  tensorrt ? " with TensorRT 10" : "", kLibrary)};
 }
 
 void add_gpu_providers(Ort::SessionOptions& settings, const SessionOptions& options) {
