@@ -24,7 +24,7 @@ struct Encode {
   /// The most frames from one keyframe to the next; when unset, two seconds' worth. Not for MJPEG.
   std::optional<int> gop;
   /// From 1 to 100, in place of a bit rate: each frame takes the bits that it needs. With neither,
-  /// MJPEG has quality 90, and the others 0.2 bits a pixel.
+  /// MJPEG has quality 90, and the others 0.2 bits a pixel, as if of 960x540 at least.
   std::optional<int> quality;
 
   std::unique_ptr<Node> make() const;

@@ -18,6 +18,8 @@ namespace {
 constexpr Color kVideoColor{ColorModel::Bt709, false};
 // Enough to keep small label text legible.
 constexpr double kBitsPerPixel = 0.2;
+// Labels do not shrink with the frame, so a smaller one needs the bits of this many pixels.
+constexpr int kLeastPixels = 960 * 540;
 constexpr double kSecondsPerKeyframe = 2;
 
 /// Even, and within H.264's level 5.2, which is as far as OpenH264 and most players go, or within
@@ -156,8 +158,8 @@ void VideoEncoder::set_rate(av::Options& options) {
     const double bits_per_frame = static_cast<double>(*encoding_.bit_rate) / stream_.fps;
     codec_->bit_rate = std::llround(std::min<double>(bits_per_frame * fps, INT_MAX));
   } else {
-    codec_->bit_rate =
-        std::llround(std::max(kBitsPerPixel * size_.width * size_.height * fps, 2e5));
+    const int pixels = std::max(size_.width * size_.height, kLeastPixels);
+    codec_->bit_rate = std::llround(std::max(kBitsPerPixel * pixels * fps, 2e5));
   }
 }
 

@@ -129,6 +129,13 @@ TEST_P(Encoding, MeetsTheBitRate) {
   }
 }
 
+TEST_P(Encoding, SmallFramesGetBitsEnoughForTheirLabels) {
+  const auto bytes_at = [&](std::optional<std::int64_t> bit_rate) {
+    return mean_bytes(encode(camera(Codec::H264, {20}), {Codec::H264, bit_rate}));
+  };
+  EXPECT_EQ(bytes_at(std::nullopt), bytes_at(960 * 540 * 10 / 5));
+}
+
 TEST_P(Encoding, AHigherQualityTakesMoreBytesForATruerPicture) {
   for (const Codec codec : all_codecs()) {
     double bytes = 0;
