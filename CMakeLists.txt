@@ -11,6 +11,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
 add_subdirectory(src/core)
+add_subdirectory(src/accuracy)
 add_subdirectory(src/kernels)
 add_subdirectory(src/engine)
 add_subdirectory(src/media)

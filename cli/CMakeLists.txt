@@ -1,13 +1,17 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(zerohop_cli
+  accuracy_arguments.cpp
   arguments.cpp
   bench_command.cpp
+  choices.cpp
   doctor.cpp
   download_progress.cpp
+  eval_command.cpp
   interrupt.cpp
   job.cpp
   job_arguments.cpp
+  labels_file.cpp
   main.cpp
   model_arguments.cpp
   model_commands.cpp
@@ -16,7 +20,8 @@ add_executable(zerohop_cli
   summary.cpp
   summary_json.cpp
   tally.cpp
-  terminal.cpp)
+  terminal.cpp
+  verify_command.cpp)
 set_target_properties(zerohop_cli PROPERTIES OUTPUT_NAME zerohop)
 # Nothing here is hot, and the header-only libraries compile much faster this way.
 target_compile_options(zerohop_cli PRIVATE -O1)

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "accuracy_arguments.hpp"
 #include "doctor.hpp"
 #include "job_arguments.hpp"
 #include "model_arguments.hpp"
@@ -31,6 +32,8 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
   add_inspect_command(app);
   add_pack_command(app);
   add_quantize_command(app);
+  add_eval_command(app);
+  add_verify_command(app);
   add_bench_command(app);
   add_doctor_command(app);
 

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "labels_file.hpp"
+
 namespace zerohop::cli {
 namespace {
 
@@ -31,6 +33,10 @@ void add_writer(Writers& writers, const std::string& output) {
     writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::JsonLines});
   } else if (extension == ".csv") {
     writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Csv});
+  } else if (extension == ".json") {
+    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Coco});
+  } else if (extension == ".txt") {
+    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::MotChallenge});
   } else if (extension == ".mp4") {
     writers.pictures.add(nodes::WriteVideo{output});
     writers.has_pictures = true;
@@ -39,8 +45,8 @@ void add_writer(Writers& writers, const std::string& output) {
     writers.has_pictures = true;
   } else {
     throw usage_error(fmt::format("cannot tell what to write to '{}'", output),
-                      "end it in .jsonl, .csv or .mp4, or in / for a folder of JPEGs; "
-                      "- is standard output");
+                      "end it in .jsonl, .csv, .json, .txt or .mp4, or in / for a folder of "
+                      "JPEGs; - is standard output");
   }
 }
 
@@ -48,6 +54,30 @@ nodes::Track tracker_for(float confidence) {
   nodes::Track track;
   track.options.weakest_score = std::clamp(confidence, 0.0F, track.options.weakest_score);
   return track;
+}
+
+fs::path add_folder(Job& job, const std::string& folder) {
+  if (folder.empty()) {
+    throw usage_error("a folder's name is empty", "name one, or give . for the current one");
+  }
+  return job.outputs.emplace_back(folder);
+}
+
+void add_model_nodes(Job& job, const RunArguments& arguments) {
+  if (arguments.model.empty()) {
+    throw usage_error("no model is given", "add --model FILE.onnx, or --backend passthrough");
+  }
+  ModelOptions options = arguments.model_options;
+  if (job.labels) {
+    options.labels = read_labels(*job.labels);
+  }
+  job.graph.add(Model(arguments.model, options).graph());
+  if (arguments.track) {
+    job.graph.add(tracker_for(options.confidence));
+  }
+  if (arguments.crops_folder) {
+    job.graph.add(nodes::WriteCrops{add_folder(job, *arguments.crops_folder)});
+  }
 }
 
 }  // namespace
@@ -84,16 +114,16 @@ void add_run_nodes(Job& job, const RunArguments& arguments) {
   }
 
   if (!arguments.passthrough) {
-    if (arguments.model.empty()) {
-      throw usage_error("no model is given", "add --model FILE.onnx, or --backend passthrough");
-    }
-    job.graph.add(Model(arguments.model, arguments.model_options).graph());
-    if (arguments.track) {
-      job.graph.add(tracker_for(arguments.model_options.confidence));
-    }
+    add_model_nodes(job, arguments);
     if (writers.has_pictures) {
       job.graph.add(nodes::Draw());
     }
+  } else if (arguments.crops_folder) {
+    throw usage_error("--backend passthrough finds no object to crop", "leave out --save-crops");
+  }
+  if (arguments.labels_folder) {
+    writers.text.add(nodes::WriteLabels{add_folder(job, *arguments.labels_folder),
+                                        arguments.labels_have_scores});
   }
   job.graph.add(writers.pictures).add(writers.text);
 }
@@ -102,7 +132,8 @@ void add_track_nodes(Job& job, const nodes::DetectionInput& input) {
   job.graph.add(input).add(tracker_for(input.confidence));
   for (const std::string& output : job.outputs) {
     const std::string extension = extension_of(output);
-    if (extension == ".jsonl" || extension == ".csv" || extension == ".mp4") {
+    if (extension == ".jsonl" || extension == ".json" || extension == ".csv" ||
+        extension == ".mp4") {
       throw usage_error(fmt::format("zerohop track writes MOTChallenge text, not {}", extension),
                         "end the output's name in .txt");
     }

@@ -21,6 +21,8 @@ struct Job {
   std::filesystem::path pipeline;
   std::filesystem::path saved_pipeline;
   std::filesystem::path report;
+  /// The file that the classes' names come from.
+  std::optional<std::filesystem::path> labels;
 };
 
 /// The run's options that the command line gives. They override a pipeline file's.
@@ -43,6 +45,9 @@ struct RunArguments {
   std::optional<std::int64_t> max_frames;
   std::optional<double> max_fps;
   bool track = false;
+  std::optional<std::string> labels_folder;
+  bool labels_have_scores = false;
+  std::optional<std::string> crops_folder;
 };
 
 bool is_pipeline(const std::filesystem::path& input);

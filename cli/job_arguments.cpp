@@ -13,19 +13,14 @@ zerohop run pipeline.json --device cpu)";
 
 void add_shared_options(CLI::App& command, Job& job, OptionArguments& options) {
   const auto in_group = [](CLI::Option* option) { return option->group(kRunGroup); };
-  in_group(command.add_option_function<std::string>(
-               "--device", [&](const std::string& text) { options.device = Device::parse(text); },
-               "Where to compute; auto takes a GPU if there is one"))
-      ->option_text("auto|cpu|cuda[:N]");
+  in_group(add_device_option(command, options.device));
   in_group(add_choice<std::optional<MemoryMode>>(
       command, "--memory", options.memory,
       {{"auto", MemoryMode::Auto},
        {"discrete", MemoryMode::Discrete},
        {"mapped", MemoryMode::Mapped}},
       "How the host and the GPU share data; auto maps it on Jetson"));
-  in_group(
-      command.add_option("--batch", options.batch, "The most frames in a batch, across all inputs"))
-      ->option_text("N");
+  in_group(add_batch_option(command, options.batch));
   in_group(command.add_option("--report", job.report, "Write the closing report as JSON"))
       ->option_text("FILE.json");
   in_group(command.add_option("--trace", options.trace, "Write a timeline that Perfetto opens"))
@@ -48,20 +43,21 @@ void require_run_options_alone(const CLI::App& command, const RunArguments& argu
   }
 }
 
-void add_model_options(CLI::App& command, ModelOptions& options) {
-  command.add_option("--conf", options.confidence, "The score that an object must beat")
-      ->option_text("0.25");
-  command.add_option("--iou", options.iou, "The overlap beyond which a weaker box is dropped")
-      ->option_text("0.7");
-  command.add_option("--max-det", options.max_objects, "The most objects a frame")
-      ->option_text("300");
-  command.add_flag("--agnostic-nms", options.agnostic_nms, "Let boxes suppress other classes too");
-  command.add_option("--classes", options.classes, "Keep only these classes, by name or number")
-      ->delimiter(',')
+void add_output_options(CLI::App& command, Job& job, RunArguments& arguments) {
+  command
+      .add_option("-o,--output", job.outputs,
+                  "x.jsonl, x.csv, x.json for COCO, x.txt for MOTChallenge, x.mp4, dir/ for JPEGs, "
+                  "or - for JSON Lines on standard output; repeat it for several")
       ->allow_extra_args(false)
-      ->option_text("A,B");
-  add_size_option(command, options);
-  add_cache_option(command, options);
+      ->option_text("OUT");
+  CLI::Option* const labels =
+      command.add_option("--save-labels", arguments.labels_folder, "Write YOLO label files")
+          ->option_text("DIR");
+  command
+      .add_flag("--save-conf", arguments.labels_have_scores, "Add each score to the label files")
+      ->needs(labels);
+  command.add_option("--save-crops", arguments.crops_folder, "Write a JPEG of each object")
+      ->option_text("DIR");
 }
 
 /// The arguments of both `run` and `plan`.
@@ -80,33 +76,20 @@ void add_job_arguments(CLI::App& command, Job& job) {
                   "Videos, images or folders of images: a stream each. Or one pipeline.json")
       ->required()
       ->option_text("...");
-  command
-      .add_option("--model", arguments.model,
-                  "A YOLOv8, YOLO11, YOLOX or DETR detector, a package, or hf://owner/repo[/file]")
-      ->option_text("FILE");
-  command
-      .add_option("-o,--output", job.outputs,
-                  "x.jsonl, x.csv, x.mp4, dir/ for JPEGs, or - for JSON Lines on standard output; "
-                  "repeat it for several")
-      ->allow_extra_args(false)
-      ->option_text("OUT");
+  add_model_option(command, arguments.model);
+  add_output_options(command, job, arguments);
   command.add_flag("--track", arguments.track, "Give each object an ID that lasts across frames");
-  add_model_options(command, arguments.model_options);
-  add_choice<std::optional<Backend>>(
-      command, "--backend", state->backend,
-      {{"auto", Backend::Auto},
-       {"native", Backend::Native},
-       {"onnxruntime", Backend::OnnxRuntime},
-       {"openvino", Backend::OpenVino},
-       {"tensorrt", Backend::TensorRt},
-       {"passthrough", std::nullopt}},
-      "What runs the network; passthrough runs none, to measure I/O");
+  add_confidence_option(command, arguments.model_options.confidence);
+  add_selection_options(command, arguments.model_options);
+  add_labels_option(command, job.labels);
+  add_size_option(command, arguments.model_options);
+  add_cache_option(command, arguments.model_options);
+  Choices<std::optional<Backend>> backends(kBackends.begin(), kBackends.end());
+  backends.emplace_back("passthrough", std::nullopt);
+  add_choice(command, "--backend", state->backend, backends,
+             "What runs the network; passthrough runs none, to measure I/O");
   add_precision_option(command, arguments.model_options);
-  add_choice<DecodeMode>(command, "--decode", arguments.decode,
-                         {{"auto", DecodeMode::Auto},
-                          {"hardware", DecodeMode::Hardware},
-                          {"software", DecodeMode::Software}},
-                         "Where to decode; auto takes the GPU for what it can decode");
+  add_decode_option(command, arguments.decode);
   command.add_option("--decoders", arguments.decoders, "The most decoders that share one video")
       ->option_text("N");
   command.add_option("--max-frames", arguments.max_frames, "Stop each input after so many frames")

@@ -33,8 +33,7 @@ void add_pack_command(CLI::App& app) {
       ->required()
       ->option_text("OUT.tar.gz");
   add_size_option(command, arguments->options);
-  command.add_option("--labels", arguments->labels, "The classes' names, one a line")
-      ->option_text("FILE");
+  add_labels_option(command, arguments->labels);
   add_cache_option(command, arguments->options);
   command.callback([arguments] { pack(*arguments); });
 }
@@ -66,18 +65,8 @@ void add_bench_command(CLI::App& app) {
   add_model_argument(command, arguments->model);
   command.add_option("-o,--output", arguments->output, "Also save the results")
       ->option_text("OUT.json|OUT.yaml");
-  command
-      .add_option_function<std::string>(
-          "--device", [&options](const std::string& text) { options.device = Device::parse(text); },
-          "Where to compute; auto takes a GPU if there is one")
-      ->option_text("auto|cpu|cuda[:N]");
-  add_choice<Backend>(command, "--backend", arguments->model_options.backend,
-                      {{"auto", Backend::Auto},
-                       {"native", Backend::Native},
-                       {"onnxruntime", Backend::OnnxRuntime},
-                       {"openvino", Backend::OpenVino},
-                       {"tensorrt", Backend::TensorRt}},
-                      "What runs the network");
+  add_device_option(command, options.device);
+  add_backend_option(command, arguments->model_options);
   add_precision_option(command, arguments->model_options);
   command.add_option("--batch", options.batch, "Of the throughput pass")->option_text("N");
   add_size_option(command, arguments->model_options);

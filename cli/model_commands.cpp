@@ -1,13 +1,12 @@
 #include "model_commands.hpp"
 
-#include <cerrno>
-#include <fstream>
 #include <system_error>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "labels_file.hpp"
 #include "terminal.hpp"
 #include "zerohop/error.hpp"
 
@@ -91,59 +90,6 @@ std::string as_text(const Model& model) {
     row("metadata", fmt::format("{}: {}", key, value));
   }
   return text;
-}
-
-/// UTF-16 fails this by its zero bytes.
-bool is_utf8_text(const std::string& text) {
-  const auto written = [&text](Json::error_handler_t bad_bytes) {
-    return Json(text).dump(-1, ' ', false, bad_bytes);
-  };
-  return text.find('\0') == std::string::npos &&
-         written(Json::error_handler_t::ignore) == written(Json::error_handler_t::replace);
-}
-
-/// One name a line. Blank lines, and spaces around a name, are left out.
-Labels read_labels(const fs::path& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  constexpr std::string_view kSpaces = " \t";
-  std::ifstream file(path, std::ios::binary);
-  Labels labels;
-  std::string line;
-  const auto end_line = [&] {
-    line.erase(0, line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-    line.erase(0, line.find_first_not_of(kSpaces));
-    line.erase(line.find_last_not_of(kSpaces) + 1);
-    if (!is_utf8_text(line)) {
-      throw Error(
-          "model.labels",
-          fmt::format("name {} in '{}' is not UTF-8 text", labels.size() + 1, path.string()),
-          "save the file as UTF-8");
-    }
-    if (!line.empty()) {
-      labels.push_back(line);
-    }
-    line.clear();
-  };
-  for (char next = 0; file.get(next);) {
-    if (next == '\n' || next == '\r') {
-      end_line();
-    } else {
-      line += next;
-    }
-  }
-  if (!file.eof()) {
-    const int reason = errno;
-    throw Error(reason == ENOENT ? "io.not_found" : "io.unreadable",
-                fmt::format("cannot read '{}' ({})", path.string(),
-                            std::generic_category().message(reason)),
-                "check the path");
-  }
-  end_line();
-  if (labels.empty()) {
-    throw Error("io.empty", fmt::format("'{}' holds no label", path.string()),
-                "write one name a line");
-  }
-  return labels;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,9 +19,35 @@ namespace zerohop::cli {
 /// Reads `N` or `WxH`.
 Size parse_size(const std::string& text);
 
+inline constexpr std::array<std::pair<const char*, Backend>, 5> kBackends{
+    {{"auto", Backend::Auto},
+     {"native", Backend::Native},
+     {"onnxruntime", Backend::OnnxRuntime},
+     {"openvino", Backend::OpenVino},
+     {"tensorrt", Backend::TensorRt}}};
+
+CLI::Option* add_model_option(CLI::App& command, std::filesystem::path& model);
+void add_labels_option(CLI::App& command, std::optional<std::filesystem::path>& file);
+/// Its help shows the value that `confidence` has now as the default.
+void add_confidence_option(CLI::App& command, float& confidence);
+/// Those that, with the confidence, choose objects among the candidates.
+void add_selection_options(CLI::App& command, ModelOptions& options);
+void add_backend_option(CLI::App& command, ModelOptions& options);
+void add_decode_option(CLI::App& command, DecodeMode& decode);
+CLI::Option* add_batch_option(CLI::App& command, std::optional<int>& batch);
 void add_size_option(CLI::App& command, ModelOptions& options);
 void add_precision_option(CLI::App& command, ModelOptions& options);
 void add_cache_option(CLI::App& command, ModelOptions& options);
+
+/// `device` may be optional.
+template <class Target>
+CLI::Option* add_device_option(CLI::App& command, Target& device) {
+  return command
+      .add_option_function<std::string>(
+          "--device", [&device](const std::string& text) { device = Device::parse(text); },
+          "Where to compute; auto takes a GPU if there is one")
+      ->option_text("auto|cpu|cuda[:N]");
+}
 
 template <class Value>
 using Choices = std::vector<std::pair<std::string, Value>>;

@@ -30,8 +30,7 @@ std::string_view title_of(QuantizeProgress::Step step) {
 void tell(const QuantizeReport& report) {
   say(fmt::format("{} of {} convolutions are INT8, with {:.0f}% of the multiplications",
                   report.int8_convolutions, report.convolutions, 100 * report.int8_share));
-  const std::string frames =
-      fmt::format("{} frame{}", report.frames, report.frames == 1 ? "" : "s");
+  const std::string frames = counted(report.frames, "frame");
   if (report.original_objects == 0) {
     say(
         fmt::format("warning: the original finds no object in the {}, so INT8 may miss some; "

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "choices.hpp"
 #include "terminal.hpp"
 
 namespace zerohop::cli {
@@ -12,26 +13,6 @@ namespace {
 
 double ratio(double part, double whole) {
   return whole > 0 ? part / whole : 0;
-}
-
-std::string counted(std::int64_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-/// Choices that differ only in the file that they are about make one line.
-void print_choices(std::vector<Choice> choices) {
-  const auto topic = [](const Choice& choice) {
-    return choice.subject.substr(0, choice.subject.find(" for "));
-  };
-  while (!choices.empty()) {
-    const Choice first = choices.front();
-    std::erase_if(choices, [&](const Choice& other) {
-      return topic(other) == topic(first) && other.choice == first.choice &&
-             other.detail == first.detail;
-    });
-    const std::string detail = first.detail.empty() ? "" : " (" + first.detail + ")";
-    say(fmt::format("  {:<13} {}{}", topic(first), first.choice, detail));
-  }
 }
 
 /// Its node's name is added where several nodes have such a stage.
@@ -79,7 +60,9 @@ void print_summary(const Summary& summary) {
                   counted(stats.frames, "frame"), counted(summary.objects, "object"),
                   stats.run_seconds, summary.fps()));
   say("");
-  print_choices(stats.choices);
+  for (const std::string& line : lines_of(stats.choices)) {
+    say(line);
+  }
   say(fmt::format("  {:<13} {:.2f} s", "start-up", stats.startup_seconds));
   const Latency& latency = stats.latency;
   say(fmt::format("  {:<13} p50 {:.1f} ms, p90 {:.1f} ms, p99 {:.1f} ms, max {:.1f} ms", "latency",

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "choices.hpp"
 #include "summary.hpp"
 #include "zerohop/version.hpp"
 
@@ -27,15 +28,6 @@ Json stages_json(const Summary& summary) {
                       {"share", times.share}});
   }
   return stages;
-}
-
-Json choices_json(const Stats& stats) {
-  Json choices = Json::array();
-  for (const Choice& choice : stats.choices) {
-    choices.push_back(
-        {{"subject", choice.subject}, {"choice", choice.choice}, {"detail", choice.detail}});
-  }
-  return choices;
 }
 
 Json text_or_null(const std::string& text) {
@@ -97,7 +89,7 @@ Json to_json(const Summary& summary, const Graph& graph) {
             {"max", 1000 * latency.max}}},
           {"stages", stages_json(summary)},
           {"edges", edges_json(stats)},
-          {"choices", choices_json(stats)},
+          {"choices", choices_json(stats.choices)},
           {"bytes_to_device", stats.bytes_to_device},
           {"bytes_to_host", stats.bytes_to_host},
           {"hot_allocations", {{"device", hot.device}, {"pinned", hot.pinned}, {"host", hot.host}}},

@@ -80,6 +80,10 @@ void clear_status() {
   show_status("");
 }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string progress_bar(double fraction) {
   const std::string bar = std::string(static_cast<int>(fraction * kBarWidth), '=') + ">";
   return fmt::format("[{:<{}.{}}] {:3.0f}%", bar, kBarWidth, kBarWidth, 100 * fraction);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,9 @@ void say(std::string_view line);
 /// One line that is rewritten in place. It shows on a terminal alone.
 void show_status(std::string_view status);
 void clear_status();
+
+/// Such as `1 frame` or `2 frames`.
+std::string counted(std::int64_t count, std::string_view noun);
 
 /// Such as `[=====>    ]  52%`.
 std::string progress_bar(double fraction);

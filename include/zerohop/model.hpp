@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "zerohop/accuracy.hpp"
 #include "zerohop/backend.hpp"
 #include "zerohop/benchmark.hpp"
 #include "zerohop/graph.hpp"
@@ -113,6 +114,13 @@ class Model {
   QuantizeReport quantize(const std::vector<std::filesystem::path>& inputs,
                           const std::filesystem::path& output,
                           const QuantizeOptions& options = {}) const;
+  /// Scores it on a folder of images. `labels` is a folder of YOLO label files, or a COCO JSON
+  /// file.
+  Evaluation evaluate(const std::filesystem::path& images, const std::filesystem::path& labels,
+                      const EvaluateOptions& options = {}) const;
+  /// Runs it on these videos, images and folders, both as `options` say and in the plainest way.
+  Verification verify(const std::vector<std::filesystem::path>& inputs,
+                      const VerifyOptions& options = {}) const;
 
  private:
   std::shared_ptr<const LoadedModel> loaded_;

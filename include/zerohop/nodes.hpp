@@ -94,8 +94,10 @@ enum class ResultFormat {
   JsonLines,
   /// A row for each object.
   Csv,
-  /// A row for each object, for one stream.
+  /// A row for each object. With several streams, `out.txt` becomes `out-NAME.txt` for each.
   MotChallenge,
+  /// A COCO data set. It is whole only once the run has ended.
+  Coco,
 };
 
 /// Writes each frame's objects as text.
@@ -105,6 +107,28 @@ struct WriteResults {
   /// "-" is standard output.
   std::filesystem::path path;
   ResultFormat format = ResultFormat::JsonLines;
+
+  std::unique_ptr<Node> make() const;
+};
+
+/// Writes a YOLO label file for each frame. With several streams, each gets a subfolder.
+struct WriteLabels {
+  static constexpr std::string_view kType = "write_labels";
+
+  std::filesystem::path folder;
+  /// Ends each row with the object's score, which training does not accept.
+  bool scores = false;
+
+  std::unique_ptr<Node> make() const;
+};
+
+/// Writes each detected object's part of the image as a JPEG, in a subfolder for its class. With
+/// several streams, each gets a subfolder that holds those.
+struct WriteCrops {
+  static constexpr std::string_view kType = "write_crops";
+
+  std::filesystem::path folder;
+  int quality = 90;
 
   std::unique_ptr<Node> make() const;
 };

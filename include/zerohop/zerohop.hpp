@@ -1,5 +1,6 @@
 #pragma once
 
+#include "zerohop/accuracy.hpp"
 #include "zerohop/codec_nodes.hpp"
 #include "zerohop/error.hpp"
 #include "zerohop/graph.hpp"

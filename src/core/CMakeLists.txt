@@ -24,6 +24,7 @@ zerohop_part(core
     sample.cpp
     shared_library.cpp
     tensor.cpp
+    text_rows.cpp
     version.cpp
     worker_pool.cpp
   LIBRARIES ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json PkgConfig::xxhash

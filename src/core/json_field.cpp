@@ -31,37 +31,80 @@ std::string suggestion(std::string_view written, std::span<const std::string_vie
                      fmt::join(names, ", "));
 }
 
+/// The library alone would let the last of two equal keys win, and nest without limit. Its parser
+/// with a callback could check this too, but takes quadratic time over a long list of objects.
+class StructureCheck final : public Json::json_sax_t {
+ public:
+  explicit StructureCheck(const JsonSource& source) : source_(source) {}
+
+  bool start_object(std::size_t /*size*/) override { return enter(); }
+  bool start_array(std::size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(std::string& name) override {
+    if (!keys_.back().insert(name).second) {
+      throw source_.error(fmt::format("has the key {} twice", Json(name).dump()), "keep one");
+    }
+    return count_part();
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const std::string& /*text*/) override { return true; }
+  bool string(std::string& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+
+  /// The parse that follows reports it.
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& /*failure*/) override {
+    return false;
+  }
+
+ private:
+  static constexpr std::size_t kDeepest = 32;
+
+  bool enter() {
+    keys_.emplace_back();
+    return count_part();
+  }
+
+  bool leave() {
+    keys_.pop_back();
+    return count_part();
+  }
+
+  bool count_part() {
+    if (keys_.size() > kDeepest || ++parts_ > source_.most_parts) {
+      throw source_.error("has too many keys, objects or lists",
+                          "write it as " + source_.docs + " describes");
+    }
+    return true;
+  }
+
+  const JsonSource& source_;
+  std::int64_t parts_ = 0;
+  /// Those seen so far, for each object or list that is open.
+  std::vector<std::set<std::string>> keys_;
+};
+
 }  // namespace
 
 Error JsonSource::error(const std::string& fault, const std::string& remedy) const {
   return {code, subject + " " + fault, remedy};
 }
 
-// The library alone would let the last of two equal keys win, and nest without limit.
 Json JsonSource::parse(std::string_view text) const {
-  constexpr int kDeepest = 32;
-  int parts = 0;
-  std::vector<std::set<std::string>> keys;
-  const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    using enum Json::parse_event_t;
-    if (depth > kDeepest || (event != value && ++parts > most_parts)) {
-      throw error("has too many keys, objects or lists", "write it as " + docs + " describes");
-    }
-    if (event == object_start) {
-      keys.emplace_back();
-    } else if (event == object_end) {
-      keys.pop_back();
-    } else if (event == key && !keys.back().insert(parsed.get<std::string>()).second) {
-      throw error(fmt::format("has the key {} twice", parsed.dump()), "keep one");
-    }
-    return true;
-  };
   // The library takes a NUL byte for the end, and would pass over what follows it.
   if (text.find('\0') != std::string_view::npos) {
     throw error("is not JSON (it holds a NUL byte)", "correct it, and save it as UTF-8");
   }
   try {
-    return Json::parse(text, check);
+    StructureCheck check(*this);
+    Json::sax_parse(text, &check);
+    return Json::parse(text);
   } catch (const Json::exception& failure) {
     const std::string_view why = failure.what();
     throw error(fmt::format("is not JSON ({:.200})", why.substr(why.find(' ') + 1)),
@@ -78,6 +121,14 @@ JsonField::JsonField(const Json& value, const JsonSource& source, std::string pl
 
 bool JsonField::is_null() const {
   return value_->is_null();
+}
+
+bool JsonField::is_text() const {
+  return value_->is_string();
+}
+
+bool JsonField::is_flag() const {
+  return value_->is_boolean();
 }
 
 bool JsonField::has(std::string_view key) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstdint>
@@ -23,6 +24,11 @@ using Json = nlohmann::ordered_json;
 /// The names that an enum's values have in a file.
 template <class Value, std::size_t Count>
 using Words = std::array<std::pair<std::string_view, Value>, Count>;
+
+template <class Value, std::size_t Count>
+std::string_view word_for(Value value, const Words<Value, Count>& words) {
+  return std::ranges::find(words, value, &std::pair<std::string_view, Value>::second)->first;
+}
 
 /// What a file's errors say of it.
 struct JsonSource {
@@ -48,6 +54,8 @@ class JsonField {
   JsonField(const Json& value, const JsonSource& source, std::string place = "");
 
   bool is_null() const;
+  bool is_text() const;
+  bool is_flag() const;
   bool has(std::string_view key) const;
 
   JsonField operator[](std::string_view key) const;

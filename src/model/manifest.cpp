@@ -1,6 +1,5 @@
 #include "model/manifest.hpp"
 
-#include <algorithm>
 #include <array>
 #include <limits>
 #include <utility>
@@ -87,11 +86,6 @@ void read_labels(const JsonField& labels, Layout& layout) {
     }
   }
   labels.require(!layout.labels.empty(), "a list with at least one name");
-}
-
-template <class Value, std::size_t Count>
-std::string_view word_for(Value value, const Words<Value, Count>& words) {
-  return std::ranges::find(words, value, &std::pair<std::string_view, Value>::second)->first;
 }
 
 Json channels_json(const Pixel& values) {

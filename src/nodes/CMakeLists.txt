@@ -9,7 +9,9 @@ zerohop_part(nodes
     detection_input.cpp
     draw.cpp
     encode.cpp
+    jpeg_writers.cpp
     model.cpp
+    model_accuracy.cpp
     model_benchmark.cpp
     model_calls.cpp
     model_contract.cpp
@@ -27,6 +29,8 @@ zerohop_part(nodes
     track.cpp
     video_input.cpp
     video_rate.cpp
+    write_crops.cpp
     write_images.cpp
+    write_labels.cpp
     write_results.cpp
     write_video.cpp)

@@ -1,5 +1,6 @@
 #include "zerohop/model.hpp"
 
+#include "nodes/model_accuracy.hpp"
 #include "nodes/model_benchmark.hpp"
 #include "nodes/model_calls.hpp"
 #include "nodes/model_descriptions.hpp"
@@ -115,6 +116,16 @@ QuantizeReport Model::quantize(const std::vector<std::filesystem::path>& inputs,
                                const std::filesystem::path& output,
                                const QuantizeOptions& options) const {
   return quantize_model(recognised(loaded_), inputs, output, options);
+}
+
+Evaluation Model::evaluate(const std::filesystem::path& images, const std::filesystem::path& labels,
+                           const EvaluateOptions& options) const {
+  return evaluate_model(*loaded_, images, labels, options);
+}
+
+Verification Model::verify(const std::vector<std::filesystem::path>& inputs,
+                           const VerifyOptions& options) const {
+  return verify_model(*loaded_, inputs, options);
 }
 
 }  // namespace zerohop

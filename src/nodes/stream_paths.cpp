@@ -9,6 +9,17 @@ namespace zerohop::nodes {
 StreamPaths::StreamPaths(std::filesystem::path single, Namer namer)
     : single_(std::move(single)), namer_(std::move(namer)) {}
 
+StreamPaths StreamPaths::files(const std::filesystem::path& single) {
+  return {single, [single](const std::string& name) {
+            return single.parent_path() /
+                   (single.stem().string() + "-" + name + single.extension().string());
+          }};
+}
+
+StreamPaths StreamPaths::folders(const std::filesystem::path& single) {
+  return {single / "", [single](const std::string& name) { return single / name / ""; }};
+}
+
 void StreamPaths::update(const StageContext& stage) {
   const auto streams = stage.streams();
   if (streams.size() == 1) {

@@ -13,9 +13,12 @@ namespace zerohop::nodes {
 /// named after each. The node's contract claims `single`, and this class the others.
 class StreamPaths {
  public:
-  using Namer = std::function<std::filesystem::path(const std::string& stream_name)>;
+  /// `out.mp4` becomes `out-NAME.mp4`.
+  static StreamPaths files(const std::filesystem::path& single);
+  /// `out/` becomes `out/NAME/`. Each path ends in a slash.
+  static StreamPaths folders(const std::filesystem::path& single);
 
-  StreamPaths(std::filesystem::path single, Namer namer);
+  const std::filesystem::path& single() const { return single_; }
 
   /// Names and checks the streams that are new since the last call.
   void update(const StageContext& stage);
@@ -23,6 +26,10 @@ class StreamPaths {
   const std::filesystem::path& operator[](int stream) const { return paths_.at(stream); }
 
  private:
+  using Namer = std::function<std::filesystem::path(const std::string& stream_name)>;
+
+  StreamPaths(std::filesystem::path single, Namer namer);
+
   std::filesystem::path single_;
   Namer namer_;
   /// By stream ID.

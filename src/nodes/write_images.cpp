@@ -1,15 +1,11 @@
-#include <algorithm>
-#include <climits>
 #include <iterator>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "core/cpu_device.hpp"
 #include "core/files.hpp"
 #include "core/options.hpp"
-#include "core/worker_pool.hpp"
-#include "media/jpeg_compressor.hpp"
+#include "nodes/jpeg_writers.hpp"
 #include "nodes/required.hpp"
 #include "nodes/stream_paths.hpp"
 #include "runtime/node_types.hpp"
@@ -18,9 +14,6 @@
 
 namespace zerohop::nodes {
 namespace {
-
-// On a GPU an image's kernels wait their turn among the network's, so many images go at once.
-constexpr int kGpuThreads = 16;
 
 const Saveable<WriteImages> kSaveable([](Fields& fields, WriteImages& writer) {
   fields.required("folder", writer.folder);
@@ -45,29 +38,10 @@ void name_file(std::string& path, const std::filesystem::path& folder, const Sam
   path += keeps_name ? "" : kExtension;
 }
 
-/// What one thread needs to turn samples into files.
-struct Writer {
-  JpegCompressor compressor;
-  std::string path;
-
-  Writer(DeviceContext& device, int quality) : compressor(device, quality) {
-    path.reserve(PATH_MAX);
-  }
-
-  void write(const Sample& sample, const std::filesystem::path& folder, const PathGuard& guard) {
-    const std::string_view file = compressor.compress(required_image(sample));
-    name_file(path, folder, sample, guard);
-    guard.refuse_input(path.c_str());
-    OutputFile(path.c_str()).write(file);
-  }
-};
-
 class WriteImagesNode final : public Node {
  public:
   explicit WriteImagesNode(const WriteImages& options)
-      : folder_(options.folder / ""),
-        quality_(options.quality),
-        folders_(folder_, [this](const std::string& name) { return folder_ / name / ""; }) {
+      : quality_(options.quality), folders_(StreamPaths::folders(options.folder)) {
     require_within("the JPEG quality", quality_, 1, 100);
   }
 
@@ -75,22 +49,14 @@ class WriteImagesNode final : public Node {
     return {.name = "write jpeg",
             .place = Place::Device,
             .needs_image = Need::Yes,
-            .writes = {folder_}};
+            .writes = {folders_.single()}};
   }
 
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     folders_.update(stage);
-    stage.journal().add_output(folder_);
-    DeviceContext& device = stage.queue().device();
-    const int wanted = device.device().kind == DeviceKind::Cuda ? kGpuThreads : available_cores();
-    const int threads = std::min(wanted, stage.batch_size());
-    for (int index = 0; index < threads; ++index) {
-      writers_.emplace_back(device, quality_);
-    }
-    workers_ = std::make_unique<WorkerPool>(threads);
-    stage.journal().choose(
-        {"JPEG encoder", writers_.front().compressor.name(), fmt::format("quality {}", quality_)});
+    stage.journal().add_output(folders_.single());
+    writers_ = std::make_unique<JpegWriters>(stage, quality_);
   }
 
   void stream_started(const Sample& first, NodeContext& context) override {
@@ -101,19 +67,16 @@ class WriteImagesNode final : public Node {
 
   void stream_changed(const Sample& first, NodeContext& /*context*/) override {
     const ImageView& image = required_image(first);
-    for (Writer& writer : writers_) {
-      // A crop that moves is aligned on some frames only.
-      writer.compressor.reserve(image, /*layout_may_change=*/image.size != first.size());
-    }
+    // A crop that moves is aligned on some frames only.
+    writers_->reserve(image, /*layout_may_change=*/image.size != first.size());
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
-    const StageContext& stage = StageContext::of(context);
-    Queue& queue = stage.queue();
-    queue.synchronize();
-    workers_->for_each(static_cast<int>(batch.size()), [&](int index, int worker) {
-      queue.device().bind_thread();
-      writers_[worker].write(batch[index], folders_[batch[index].stream()], stage.paths());
+    const PathGuard& guard = StageContext::of(context).paths();
+    writers_->for_each(static_cast<int>(batch.size()), [&](int index, JpegWriters::Writer& writer) {
+      const Sample& sample = batch[index];
+      name_file(writer.path, folders_[sample.stream()], sample, guard);
+      writer.write(required_image(sample));
     });
     for (Sample& sample : batch) {
       context.emit(std::move(sample));
@@ -121,11 +84,9 @@ class WriteImagesNode final : public Node {
   }
 
  private:
-  std::filesystem::path folder_;
   int quality_;
   StreamPaths folders_;
-  std::vector<Writer> writers_;
-  std::unique_ptr<WorkerPool> workers_;
+  std::unique_ptr<JpegWriters> writers_;
 };
 
 }  // namespace

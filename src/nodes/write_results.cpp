@@ -1,7 +1,9 @@
+#include <map>
 #include <memory>
 #include <utility>
 
 #include "core/files.hpp"
+#include "nodes/stream_paths.hpp"
 #include "outputs/result_formats.hpp"
 #include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
@@ -10,9 +12,10 @@
 namespace zerohop::nodes {
 namespace {
 
-constexpr Words<ResultFormat, 3> kFormats{{{"jsonl", ResultFormat::JsonLines},
+constexpr Words<ResultFormat, 4> kFormats{{{"jsonl", ResultFormat::JsonLines},
                                            {"csv", ResultFormat::Csv},
-                                           {"mot", ResultFormat::MotChallenge}}};
+                                           {"mot", ResultFormat::MotChallenge},
+                                           {"coco", ResultFormat::Coco}}};
 
 const Saveable<WriteResults> kSaveable([](Fields& fields, WriteResults& writer) {
   fields.required("path", writer.path);
@@ -21,61 +24,102 @@ const Saveable<WriteResults> kSaveable([](Fields& fields, WriteResults& writer) 
 
 class WriteResultsNode final : public Node {
  public:
-  explicit WriteResultsNode(WriteResults options)
-      : options_(std::move(options)), syntax_(ResultSyntax::of(options_.format)) {}
+  explicit WriteResultsNode(const WriteResults& options)
+      : format_(options.format),
+        syntax_(ResultSyntax::of(format_)),
+        paths_(StreamPaths::files(options.path)) {}
 
   Contract contract() const override {
-    Contract contract{.name = "write " + std::string(syntax_.name),
+    Contract contract{.name = "write " + std::string(word_for(format_, kFormats)),
                       .needs_objects = Need::IfPresent};
-    if (options_.path != "-") {
-      contract.writes = {options_.path};
+    if (paths_.single() != "-") {
+      contract.writes = {paths_.single()};
     }
     return contract;
   }
 
   void open(NodeContext& context) override {
-    if (options_.format == ResultFormat::MotChallenge && context.streams().size() > 1) {
-      throw Error("misconfig.option", "MOTChallenge text cannot tell several streams apart",
-                  "give one input, or write JSON Lines");
-    }
-    if (options_.path != "-") {
-      StageContext::of(context).journal().add_output(options_.path);
+    StageContext& stage = StageContext::of(context);
+    name_streams(stage);
+    if (paths_.single() != "-" && !is_split_) {
+      stage.journal().add_output(paths_.single());
     }
     text_.reserve(kRoomForText);
-    text_ = syntax_.header;
+    syntax_->begin(text_);
+  }
+
+  void stream_started(const Sample& first, NodeContext& context) override {
+    StageContext& stage = StageContext::of(context);
+    name_streams(stage);
+    if (is_split_) {
+      stage.journal().add_output(paths_[first.stream()]);
+    }
+    file_of(first.stream());
   }
 
   // Each batch is written at once and in whole lines, so a reader never waits for a buffer to fill
   // and a killed process leaves no half line.
   void process(std::span<Sample> batch, NodeContext& context) override {
     for (Sample& sample : batch) {
-      syntax_.append(text_, sample);
-      if (text_.size() > kRoomForText / 2) {
-        flush();
+      syntax_->append(text_, sample);
+      if (is_split_ || &sample == &batch.back() || text_.size() > kRoomForText / 2) {
+        flush(file_of(sample.stream()));
       }
       context.emit(std::move(sample));
     }
-    flush();
   }
 
-  void close(NodeContext& /*context*/) override { flush(); }
+  void stream_ended(int stream, NodeContext& /*context*/) override {
+    if (is_split_) {
+      files_.erase(paths_[stream]);
+    }
+  }
+
+  void close(NodeContext& context) override {
+    if (!is_split_) {
+      syntax_->end(text_, context.streams());
+      flush(file_at(paths_.single()));
+    }
+  }
 
  private:
   static constexpr std::size_t kRoomForText = 1 << 20;
 
-  void flush() {
-    // Not in open, because a run that then fails to start must leave earlier results as they were.
-    if (!file_) {
-      make_folders(options_.path.parent_path());
-      file_ = std::make_unique<OutputFile>(options_.path.c_str());
+  /// MOTChallenge rows do not say which stream they belong to, so each needs a file.
+  void name_streams(const StageContext& stage) {
+    if (format_ != ResultFormat::MotChallenge) {
+      return;
     }
-    file_->write(text_);
+    is_split_ = stage.streams().size() > 1;
+    if (is_split_ && paths_.single() == "-") {
+      throw Error("misconfig.option", "MOTChallenge text cannot tell several streams apart",
+                  "give one input, or write files");
+    }
+    paths_.update(stage);
+  }
+
+  OutputFile& file_of(int stream) { return file_at(is_split_ ? paths_[stream] : paths_.single()); }
+
+  // Not in open, because a run that then fails to start must leave earlier results as they were.
+  OutputFile& file_at(const std::filesystem::path& path) {
+    std::unique_ptr<OutputFile>& file = files_[path];
+    if (!file) {
+      make_folders(path.parent_path());
+      file = std::make_unique<OutputFile>(path.c_str());
+    }
+    return *file;
+  }
+
+  void flush(OutputFile& file) {
+    file.write(text_);
     text_.clear();
   }
 
-  WriteResults options_;
-  ResultSyntax syntax_;
-  std::unique_ptr<OutputFile> file_;
+  ResultFormat format_;
+  std::unique_ptr<ResultSyntax> syntax_;
+  StreamPaths paths_;
+  bool is_split_ = false;
+  std::map<std::filesystem::path, std::unique_ptr<OutputFile>> files_;
   std::string text_;
 };
 

@@ -18,15 +18,13 @@ const Saveable<WriteVideo> kSaveable([](Fields& fields, WriteVideo& writer) {
 
 class WriteVideoNode final : public Node {
  public:
-  explicit WriteVideoNode(std::filesystem::path path)
-      : path_(std::move(path)), paths_(path_, [this](const std::string& name) {
-          return path_.parent_path() /
-                 (path_.stem().string() + "-" + name + path_.extension().string());
-        }) {}
+  explicit WriteVideoNode(const std::filesystem::path& path) : paths_(StreamPaths::files(path)) {}
 
   Contract contract() const override {
-    return {
-        .name = "write mp4", .place = Place::Device, .needs_image = Need::Yes, .writes = {path_}};
+    return {.name = "write mp4",
+            .place = Place::Device,
+            .needs_image = Need::Yes,
+            .writes = {paths_.single()}};
   }
 
   void open(NodeContext& context) override {
@@ -70,7 +68,6 @@ class WriteVideoNode final : public Node {
     }
   }
 
-  std::filesystem::path path_;
   StreamPaths paths_;
   std::vector<std::unique_ptr<VideoFile>> files_;
   std::unique_ptr<StreamWorkers> workers_;

@@ -1,6 +1,7 @@
 zerohop_part(outputs
   SOURCES
     benchmark_report.cpp
+    coco_syntax.cpp
     mot_text.cpp
     result_formats.cpp
     stream_names.cpp

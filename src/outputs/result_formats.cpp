@@ -1,5 +1,6 @@
 #include "outputs/result_formats.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 #include <iterator>
@@ -8,14 +9,14 @@
 #include <fmt/format.h>
 
 #include "core/invariant.hpp"
+#include "outputs/coco_syntax.hpp"
 #include "outputs/text.hpp"
 
 namespace zerohop {
 namespace {
 
 constexpr int kTimeDecimals = 6;
-constexpr int kScoreDecimals = 5;
-constexpr int kPixelDecimals = 2;
+constexpr int kFractionDecimals = 6;
 
 void append_pixels(std::string& out, std::initializer_list<float> values) {
   const char* separator = "";
@@ -133,28 +134,71 @@ void append_mot_rows(std::string& out, const Sample& sample) {
   for (const Object& object : sample.objects()) {
     append_cell(out, sample.frame() + 1);
     append_cell(out, object.track > 0 ? object.track : -1);
-    append_pixels(out, {object.box.x1, object.box.y1, object.box.width(), object.box.height()});
+    append_rectangle(out, object.box);
     out += ',';
     append_cell(out, object.score, kScoreDecimals);
     out += "-1,-1,-1\n";
   }
 }
 
+/// A format whose lines depend on their own frame alone.
+class LineSyntax final : public ResultSyntax {
+ public:
+  using AppendLines = void (*)(std::string& out, const Sample& sample);
+
+  explicit LineSyntax(AppendLines append_lines, std::string_view header = "")
+      : append_lines_(append_lines), header_(header) {}
+
+  void begin(std::string& out) override { out += header_; }
+  void append(std::string& out, const Sample& sample) override { append_lines_(out, sample); }
+
+ private:
+  AppendLines append_lines_;
+  std::string_view header_;
+};
+
 }  // namespace
 
-ResultSyntax ResultSyntax::of(nodes::ResultFormat format) {
+std::unique_ptr<ResultSyntax> ResultSyntax::of(nodes::ResultFormat format) {
   switch (format) {
     case nodes::ResultFormat::JsonLines:
-      return {"jsonl", "", append_json_line};
+      return std::make_unique<LineSyntax>(append_json_line);
     case nodes::ResultFormat::Csv:
-      return {"csv",
-              "stream,source,frame,time,width,height,class,label,score,x1,y1,x2,y2,track,"
-              "predicted\n",
-              append_csv_rows};
+      return std::make_unique<LineSyntax>(
+          append_csv_rows,
+          "stream,source,frame,time,width,height,class,label,score,x1,y1,x2,y2,track,predicted\n");
     case nodes::ResultFormat::MotChallenge:
-      return {"mot", "", append_mot_rows};
+      return std::make_unique<LineSyntax>(append_mot_rows);
+    case nodes::ResultFormat::Coco:
+      return make_coco_syntax();
   }
   throw internal_error("a result format has no syntax");
+}
+
+void append_rectangle(std::string& out, const Box& box) {
+  append_pixels(out, {box.x1, box.y1, box.width(), box.height()});
+}
+
+void append_yolo_rows(std::string& out, const Sample& sample, bool with_scores) {
+  // A tracker's estimate can leave the frame, and training refuses such a file.
+  const auto fraction = [](double pixels, int side) { return std::clamp(pixels / side, 0.0, 1.0); };
+  const auto [width, height] = sample.size();
+  for (const Object& object : sample.objects()) {
+    const double x1 = fraction(object.box.x1, width);
+    const double y1 = fraction(object.box.y1, height);
+    const double x2 = fraction(object.box.x2, width);
+    const double y2 = fraction(object.box.y2, height);
+    append_integer(out, object.class_id);
+    for (const double value : {(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1}) {
+      out += ' ';
+      append_decimal(out, value, kFractionDecimals);
+    }
+    if (with_scores) {
+      out += ' ';
+      append_decimal(out, object.score, kScoreDecimals);
+    }
+    out += '\n';
+  }
 }
 
 }  // namespace zerohop

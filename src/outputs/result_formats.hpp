@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -8,14 +10,26 @@
 
 namespace zerohop {
 
-/// One text format for results. docs/outputs.md describes them.
-struct ResultSyntax {
-  std::string_view name;
-  std::string_view header;
-  /// Appends whole lines.
-  void (*append)(std::string& out, const Sample& sample);
+inline constexpr int kScoreDecimals = 5;
+inline constexpr int kPixelDecimals = 2;
 
-  static ResultSyntax of(nodes::ResultFormat format);
+/// One text format for results. docs/outputs.md describes them. Each function appends whole lines.
+class ResultSyntax {
+ public:
+  using Streams = std::span<const std::shared_ptr<const Stream>>;
+
+  static std::unique_ptr<ResultSyntax> of(nodes::ResultFormat format);
+  virtual ~ResultSyntax() = default;
+
+  virtual void begin(std::string& /*out*/) {}
+  virtual void append(std::string& out, const Sample& sample) = 0;
+  virtual void end(std::string& /*out*/, Streams /*streams*/) {}
 };
+
+/// The corner, width and height, with commas between.
+void append_rectangle(std::string& out, const Box& box);
+
+/// A frame's YOLO label file.
+void append_yolo_rows(std::string& out, const Sample& sample, bool with_scores);
 
 }  // namespace zerohop

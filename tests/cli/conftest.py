@@ -1,7 +1,11 @@
+import json
 import os
 
+import cv2
+import numpy as np
 import pytest
 
+import program
 import scenes
 import toy_models
 from program import Program
@@ -53,3 +57,22 @@ def still(tmp_path_factory):
     path = tmp_path_factory.mktemp("media") / "squares.jpg"
     scenes.write_image(path, scenes.squares(0))
     return path
+
+
+@pytest.fixture(scope="session")
+def textures(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("textures")
+    random = np.random.default_rng(0)
+    for width, height in [(160, 160), (321, 241), (97, 150), (640, 427), (100, 75)]:
+        noise = random.integers(0, 256, (height // 3, width // 3, 3), np.uint8)
+        picture = cv2.resize(noise, (width, height), interpolation=cv2.INTER_NEAREST)
+        scenes.write_image(folder / f"{width}.png", picture)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def openvino() -> list[str]:
+    found = json.loads(program.call("doctor", "--json").stdout)["backends"]["openvino-cpu"]
+    if not found["available"]:
+        pytest.skip(found["detail"])
+    return ["--backend", "openvino"]

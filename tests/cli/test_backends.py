@@ -26,14 +26,6 @@ def table(frames: list[dict]) -> np.ndarray:
 
 
 @pytest.fixture(scope="module")
-def openvino() -> list[str]:
-    found = json.loads(program.call("doctor", "--json").stdout)["backends"]["openvino-cpu"]
-    if not found["available"]:
-        pytest.skip(found["detail"])
-    return ["--backend", "openvino"]
-
-
-@pytest.fixture(scope="module")
 def large_model(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """With enough weights for `auto` to want OpenVINO."""
     path = tmp_path_factory.mktemp("model") / "large.onnx"

@@ -96,17 +96,6 @@ def assert_agreement(zerohop, folder, model, recipe):
     assert matched >= 0.95 * max(found, expected)
 
 
-@pytest.fixture(scope="module")
-def textures(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("textures")
-    random = np.random.default_rng(0)
-    for width, height in [(160, 160), (321, 241), (97, 150), (640, 427), (100, 75)]:
-        noise = random.integers(0, 256, (height // 3, width // 3, 3), np.uint8)
-        picture = cv2.resize(noise, (width, height), interpolation=cv2.INTER_NEAREST)
-        scenes.write_image(folder / f"{width}.png", picture)
-    return folder
-
-
 @pytest.mark.parametrize(
     ("make", "recipe"),
     [

@@ -94,6 +94,26 @@ def random_yolov8(path):
     net.save(path, "images", {"output0": [1, 7, len(cells())]})
 
 
+def coarse_yolov8(path):
+    """Whole pixels, and scores in 32nds: text holds them exactly, and many are tied."""
+    net = Builder()
+    shifts = net.op("Round", net.head("images", random_filters(4, 1, 10)))
+    boxes = net.op("Add", shifts, net.constant(cell_boxes(50)))
+    scores = net.head("images", random_filters(3, 2, 4, -2), squash=True)
+    steps = net.op("Round", net.op("Mul", scores, net.constant(32)))
+    net.op("Concat", boxes, net.op("Div", steps, net.constant(32)), axis=1, name="output0")
+    net.save(path, "images", {"output0": [1, 7, len(cells())]})
+
+
+def ill_conditioned(path):
+    """Its scores hang on the last bits of a sum, so no two back ends agree on them."""
+    net = Builder()
+    waves = net.op("Sin", net.head("images", random_filters(1, 7, 1e8)))
+    scores = net.op("Abs", waves)
+    net.op("Concat", net.constant(cell_boxes(6)), scores, axis=1, name="output0")
+    net.save(path, "images", {"output0": [1, 5, len(cells())]})
+
+
 def random_yolox(path):
     net = Builder()
     boxes = net.head("images", random_filters(4, 3, 0.5 / 255, 1.2))

@@ -40,7 +40,7 @@ FrameSource walkers(std::vector<std::int64_t> lengths) {
 
 float red_in_the_middle(const Image& image) {
   const SourceImage source = SourceImage::of(image.view(), {ColorModel::Rgb});
-  return source.transform.channel(0, source.at(kSize.width / 2, kSize.height / 2));
+  return source.transform.channel(0, source.at(image.size().width / 2, image.size().height / 2));
 }
 
 class Nodes : public DeviceTest {
@@ -102,6 +102,17 @@ TEST_P(Nodes, WrittenVideoAndImagesReadBackFrameForFrame) {
     }
   }
   EXPECT_DOUBLE_EQ(read_back(folder / "out.mp4").back().time(), 2.3);
+}
+
+TEST_P(Nodes, CropsAreCutFromTheirOwnFrames) {
+  finish(Graph().add(walkers({20})).add(nodes::Track()).add(nodes::WriteCrops{folder / "crops"}));
+  const std::vector<Sample> crops = read_back(folder / "crops" / "person");
+  ASSERT_EQ(crops.size(), 20);
+  for (const Sample& crop : crops) {
+    EXPECT_NEAR(crop.size().width, 40, 2);
+    EXPECT_NEAR(crop.size().height, 100, 2);
+    EXPECT_NEAR(red_in_the_middle(crop.image()), grey_of(crop.frame()), 2);
+  }
 }
 
 TEST_P(Nodes, NoiseAtTheHighestQualityIsWrittenWhole) {

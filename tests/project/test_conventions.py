@@ -8,13 +8,14 @@ CODE = r"(?:io|codec|model|misconfig|resource|runtime|internal)\.[a-z_]+"
 
 MAY_USE = {
     "core": set(),
+    "accuracy": {"core"},
     "kernels": {"core"},
     "media": {"kernels", "core"},
     "engine": {"kernels", "core"},
-    "model": {"engine", "kernels", "core"},
+    "model": {"engine", "kernels", "accuracy", "core"},
     "runtime": {"core"},
     "outputs": {"core"},
-    "nodes": {"outputs", "runtime", "model", "engine", "media", "kernels", "core"},
+    "nodes": {"outputs", "runtime", "model", "engine", "media", "kernels", "accuracy", "core"},
 }
 
 

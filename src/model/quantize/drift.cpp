@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "model/quantize/agreement.hpp"
+#include "accuracy/pairing.hpp"
 #include "model/quantize/probe.hpp"
 
 namespace zerohop::quantize {
@@ -49,7 +49,7 @@ double DriftMeter::measure(const std::shared_ptr<const OnnxFile>& network) const
     for (std::size_t index = 0; index < std::min(originals.size(), candidates.size()); ++index) {
       const Candidate& before = originals[index];
       const Candidate& after = candidates[index];
-      const float moved = before.box == after.box ? 0 : 1 - iou(before.box, after.box);
+      const float moved = 1 - accuracy::iou(before.box, after.box);
       change += squared(after.score - before.score) + squared(before.score * moved);
     }
     weight += references_[place].weight;

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/files.hpp"
+#include "core/options.hpp"
+#include "nodes/jpeg_writers.hpp"
+#include "nodes/required.hpp"
+#include "nodes/stream_paths.hpp"
+#include "runtime/node_types.hpp"
+#include "zerohop/nodes.hpp"
+
+namespace zerohop::nodes {
+namespace {
+
+const Saveable<WriteCrops> kSaveable([](Fields& fields, WriteCrops& writer) {
+  fields.required("folder", writer.folder);
+  fields("quality", writer.quality);
+});
+
+/// A label is whatever its model says, so it must not be able to name another folder.
+std::string folder_name(std::string_view label, int class_id) {
+  constexpr std::size_t kLongestName = 255;
+  if (label.find_first_not_of('.') == std::string_view::npos || label.size() > kLongestName) {
+    return std::to_string(class_id);
+  }
+  std::string name(label);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return letter == '/' || letter < ' '; }, '_');
+  return name;
+}
+
+/// A sliver has no pixel to show.
+bool shows_a_pixel(const Sample& sample, const Box& box) {
+  const Box region = sample.region();
+  return std::min(box.x2, region.x2) - std::max(box.x1, region.x1) >= 1 &&
+         std::min(box.y2, region.y2) - std::max(box.y1, region.y1) >= 1;
+}
+
+/// It runs on the device, so that only the lists of objects and the files reach the host.
+class WriteCropsNode final : public Node {
+ public:
+  explicit WriteCropsNode(const WriteCrops& options)
+      : quality_(options.quality), folders_(StreamPaths::folders(options.folder)) {
+    require_within("the JPEG quality", quality_, 1, 100);
+  }
+
+  Contract contract() const override {
+    return {.name = "write crops",
+            .place = Place::Device,
+            .needs_image = Need::Yes,
+            .needs_objects = Need::Yes,
+            .writes = {folders_.single()}};
+  }
+
+  void open(NodeContext& context) override {
+    StageContext& stage = StageContext::of(context);
+    folders_.update(stage);
+    stage.journal().add_output(folders_.single());
+    writers_ = std::make_unique<JpegWriters>(stage, quality_);
+    crops_.reserve(static_cast<std::size_t>(stage.batch_size()) * stage.facts().max_objects);
+  }
+
+  void stream_started(const Sample& first, NodeContext& context) override {
+    folders_.update(StageContext::of(context));
+    make_folders(folders_[first.stream()]);
+    stream_changed(first, context);
+  }
+
+  void stream_changed(const Sample& first, NodeContext& context) override {
+    writers_->reserve(required_image(first), /*layout_may_change=*/true);
+    make_room_for(first, StageContext::of(context).queue());
+  }
+
+  void process(std::span<Sample> batch, NodeContext& context) override {
+    crops_.clear();
+    for (const Sample& sample : batch) {
+      add_crops(sample, objects_of(sample, StageContext::of(context).queue()));
+    }
+    writers_->for_each(
+        static_cast<int>(crops_.size()),
+        [this](int index, JpegWriters::Writer& writer) { write(crops_[index], writer); });
+    for (Sample& sample : batch) {
+      context.emit(std::move(sample));
+    }
+  }
+
+ private:
+  struct Crop {
+    const Sample* sample = nullptr;
+    const std::filesystem::path* folder = nullptr;
+    Box box;
+    /// The track's ID, or else the object's place in its frame.
+    int number = 0;
+  };
+
+  static void write(const Crop& crop, JpegWriters::Writer& writer) {
+    Sample part = *crop.sample;
+    writer.path = crop.folder->native();
+    if (part.stream_info().is_stills) {
+      const std::string_view source = part.source();
+      writer.path += source.substr(source.rfind('/') + 1);
+    } else {
+      fmt::format_to(std::back_inserter(writer.path), "{:06}", part.frame());
+    }
+    fmt::format_to(std::back_inserter(writer.path), "-{}.jpg", crop.number);
+    part.crop(crop.box);
+    writer.write(required_image(part));
+  }
+
+  void make_room_for(const Sample& sample, Queue& queue) {
+    const std::size_t bytes = ObjectList::bytes_for(required_objects(sample).capacity);
+    if (bytes > host_list_.size()) {
+      host_list_ = queue.device().allocate(bytes, Purpose::Staging);
+    }
+  }
+
+  /// They last until the next call.
+  std::span<const Object> objects_of(const Sample& sample, Queue& queue) {
+    make_room_for(sample, queue);
+    queue.copy(SampleInternals::objects(sample), host_list_);
+    queue.synchronize();
+    return ObjectList::in(host_list_).objects();
+  }
+
+  void add_crops(const Sample& sample, std::span<const Object> objects) {
+    int place = 0;
+    for (const Object& object : objects) {
+      ++place;
+      if (!object.predicted && shows_a_pixel(sample, object.box)) {
+        crops_.push_back({&sample, &folder_of(sample, object), object.box,
+                          object.track > 0 ? object.track : place});
+      }
+    }
+  }
+
+  const std::filesystem::path& folder_of(const Sample& sample, const Object& object) {
+    std::filesystem::path& folder = class_folders_[{sample.stream(), object.class_id}];
+    if (folder.empty()) {
+      folder = folders_[sample.stream()] / folder_name(sample.label(object), object.class_id) / "";
+      make_folders(folder);
+    }
+    return folder;
+  }
+
+  int quality_;
+  StreamPaths folders_;
+  /// By stream and class.
+  std::map<std::pair<int, int>, std::filesystem::path> class_folders_;
+  std::unique_ptr<JpegWriters> writers_;
+  Buffer host_list_;
+  std::vector<Crop> crops_;
+};
+
+}  // namespace
+
+std::unique_ptr<Node> WriteCrops::make() const {
+  return std::make_unique<WriteCropsNode>(*this);
+}
+
+}  // namespace zerohop::nodes
