@@ -43,6 +43,7 @@ zerohop_part(engine
     openvino/integer_kernels.cpp
     openvino/model_cache.cpp
     openvino/networks.cpp
+    openvino/shutdown.cpp
     precision.cpp
     runner.cpp
     runner_network.cpp

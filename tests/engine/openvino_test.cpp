@@ -1,3 +1,5 @@
+#include <cstdio>
+#include <cstdlib>
 #include <future>
 
 #include "core/cpu_device.hpp"
@@ -153,6 +155,31 @@ TEST_F(OpenVino, NetworksThatOpenTogetherKeepTheirOwnThreads) {
   auto other = std::async(std::launch::async, run, single);
   EXPECT_EQ(run(several).detail, alone);
   EXPECT_THAT(other.get().detail, HasSubstr(", 1 x "));
+}
+
+/// Leaves a network open, as a static Model does, until OpenVINO's own statics have gone.
+[[noreturn]] void exit_with_open_network(const NetworkRequest& request) {
+  static const auto cpu = open_cpu();
+  static const auto queue = cpu->make_queue(Priority::Normal);
+  static const auto items = make_items(request.batch, kImage);
+  static OpenedNetwork opened;
+  std::atexit([] {
+    try {
+      run_items(*queue, *opened.network, items);
+    } catch (const Error& error) {
+      std::fputs(error.what(), stderr);
+    }
+  });
+  opened = open_network(*queue, request);
+  run_items(*queue, *opened.network, items);
+  std::exit(0);
+}
+
+TEST_F(OpenVino, ANetworkThatIsOpenAtExitIsClosedInTime) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  build_one_layer(model, kImage);
+  EXPECT_EXIT(exit_with_open_network(request()), ::testing::ExitedWithCode(0),
+              "the process is exiting");
 }
 
 TEST_F(OpenVino, TimesItsLayers) {

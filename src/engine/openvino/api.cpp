@@ -117,6 +117,7 @@ void find_functions(const SharedLibrary& library, Api& found) {
   ZEROHOP_FIND(get_last_err_msg);
   ZEROHOP_FIND(free);
   ZEROHOP_FIND(core_create);
+  ZEROHOP_FIND(core_free);
   ZEROHOP_FIND(core_set_property);
   ZEROHOP_FIND(core_get_property);
   ZEROHOP_FIND(core_read_model_from_memory_buffer);

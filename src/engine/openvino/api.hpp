@@ -56,6 +56,7 @@ struct Api {
   void (*free)(const char*);
 
   Status (*core_create)(Core**);
+  void (*core_free)(Core*);
   Status (*core_set_property)(const Core*, const char* device, ...);
   Status (*core_get_property)(const Core*, const char* device, const char* key, char** value);
   Status (*core_read_model_from_memory_buffer)(const Core*, const char*, std::size_t,

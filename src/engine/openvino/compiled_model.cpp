@@ -163,16 +163,18 @@ std::string property_of(const Compiled& compiled, const char* key, const OnnxFil
   return take_string(value);
 }
 
-Owned<InferRequest> make_request(const Compiled& compiled, const OnnxFile& file) {
+Kept<InferRequest> make_request(const Compiled& compiled, const OnnxFile& file) {
+  const auto use = in_use();
   InferRequest* request = nullptr;
   check(api().compiled_model_create_infer_request(&compiled, &request), file);
-  return {request, api().infer_request_free};
+  return keep_until_exit(request, api().infer_request_free);
 }
 
 }  // namespace
 
 CompiledModel::CompiledModel(std::shared_ptr<const OnnxFile> file, const CompileOptions& options)
-    : file_(std::move(file)), compiled_(nullptr, api().compiled_model_free) {
+    : file_(std::move(file)) {
+  const auto use = in_use();
   const CacheEntry entry = cache_entry_for(*file_, options);
   exported_ = entry.load();
   {
@@ -182,11 +184,12 @@ CompiledModel::CompiledModel(std::shared_ptr<const OnnxFile> file, const Compile
     for (const auto& [key, value] : properties_for(options)) {
       check(api().core_set_property(api().core, kCpu, key, value.c_str()), *file_);
     }
-    compiled_.reset(import_model(exported_));
-    if (!compiled_) {
+    Compiled* compiled = import_model(exported_);
+    if (compiled == nullptr) {
       exported_ = {};
-      compiled_.reset(compile(*file_, options.input_shapes));
+      compiled = compile(*file_, options.input_shapes);
     }
+    compiled_ = keep_until_exit(compiled, api().compiled_model_free);
   }
 
   // The precision is only a hint: without the instructions for it, OpenVINO takes FP32.
@@ -221,14 +224,17 @@ void Call::bind_outputs(std::span<const Tensor> outputs) {
 }
 
 void Call::start() {
+  const auto use = in_use();
   check_run(api().infer_request_start_async(request_.get()));
 }
 
 void Call::wait() {
+  const auto use = in_use();
   check_run(api().infer_request_wait(request_.get()));
 }
 
 std::vector<LayerTime> Call::layer_times() const {
+  const auto use = in_use();
   NodeProfiles profiles{};
   check_run(api().infer_request_get_profiling_info(request_.get(), &profiles));
   const Owned<NodeProfiles> owned(&profiles, api().profiling_info_list_free);
@@ -243,6 +249,7 @@ std::vector<LayerTime> Call::layer_times() const {
 }
 
 void Call::bind(std::span<const Tensor> tensors, Api::SetTensor set) {
+  const auto use = in_use();
   for (std::size_t port = 0; port < tensors.size(); ++port) {
     const Tensor& tensor = tensors[port];
     std::vector<std::int64_t> extents(tensor.shape().begin(), tensor.shape().end());
@@ -257,6 +264,7 @@ void Call::bind(std::span<const Tensor> tensors, Api::SetTensor set) {
 }
 
 std::vector<Shape> Call::current_output_shapes() const {
+  const auto use = in_use();
   std::vector<Shape> shapes;
   for (std::size_t port = 0; port < file_->outputs.size(); ++port) {
     ForeignTensor* output = nullptr;

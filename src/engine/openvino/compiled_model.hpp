@@ -8,6 +8,7 @@
 
 #include "engine/onnx_file.hpp"
 #include "engine/openvino/api.hpp"
+#include "engine/openvino/shutdown.hpp"
 #include "zerohop/benchmark.hpp"
 
 namespace zerohop::vino {
@@ -42,7 +43,7 @@ class CompiledModel {
   std::shared_ptr<const OnnxFile> file_;
   /// What it was imported from, if it was. OpenVINO may go on reading its weights there.
   std::string exported_;
-  Owned<Compiled> compiled_;
+  Kept<Compiled> compiled_;
   std::string detail_;
 };
 
@@ -70,7 +71,7 @@ class Call {
   void check_run(Status status) const;
 
   const OnnxFile* file_;
-  Owned<InferRequest> request_;
+  Kept<InferRequest> request_;
 };
 
 }  // namespace zerohop::vino
