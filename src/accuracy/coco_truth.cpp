@@ -36,6 +36,8 @@ std::string folded(std::string name) {
   std::ranges::transform(name, name.begin(), [](unsigned char letter) {
     return letter == '_' || letter == '-' ? ' ' : std::tolower(letter);
   });
+  name.erase(0, name.find_first_not_of(' '));
+  name.erase(name.find_last_not_of(' ') + 1);
   return name;
 }
 

@@ -10,6 +10,9 @@ zerohop_part(model
     detector.cpp
     family.cpp
     family_detr.cpp
+    family_end_to_end.cpp
+    family_rtdetr.cpp
+    family_yolov5.cpp
     family_yolov8.cpp
     family_yolox.cpp
     hub/cache.cpp

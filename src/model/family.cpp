@@ -2,16 +2,20 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "core/files.hpp"
+#include "model/labels.hpp"
 
 namespace zerohop {
 namespace {
 
-constexpr std::array kFamilies{recognise_yolov8, recognise_yolox, recognise_detr};
+// Dynamic axes can make one output fit several, so those that have more evidence come first.
+constexpr std::array kFamilies{recognise_rtdetr, recognise_end_to_end, recognise_yolov5,
+                               recognise_yolov8, recognise_yolox,      recognise_detr};
 
 }  // namespace
 
@@ -90,6 +94,34 @@ bool Evidence::is_grid(std::int64_t count, int finest, int coarsest) const {
   return count == Shape::kDynamic || count == cells(finest, coarsest);
 }
 
+Labels Evidence::labels(std::int64_t classes) const {
+  const std::string_view text = metadata("names");
+  if (text.empty()) {
+    return default_labels(static_cast<int>(classes));
+  }
+  const std::optional<Labels> names = parse_names(text);
+  if (!names) {
+    throw Error("model.labels",
+                fmt::format("the class names in {} cannot be read", quoted(file.path)),
+                "export it again, or store them as {0: 'name', 1: ...}");
+  }
+  if (classes != Shape::kDynamic && std::ssize(*names) != classes) {
+    throw Error("model.labels",
+                fmt::format("{} names {} classes, but its output has {}", quoted(file.path),
+                            names->size(), classes),
+                "export it again")
+        .with_values(std::to_string(names->size()), std::to_string(classes));
+  }
+  return *names;
+}
+
+Layout yolo_layout(std::string family, const Evidence& evidence) {
+  return {.family = std::move(family),
+          .format = {.fit = Fit::Centred, .padding = 114},
+          .normalisation = {.divisor = 255},
+          .size_multiple = evidence.metadata("stride") == "64" ? 64 : 32};
+}
+
 Layout recognise(const Evidence& evidence) {
   if (std::ranges::all_of(evidence.outputs, is_table_of_floats)) {
     for (const auto& family : kFamilies) {
@@ -115,7 +147,8 @@ Error unknown_layout(const OnnxFile& file, std::span<const TensorSpec> outputs) 
           fmt::format("{} is no detector that zerohop knows: it takes {} and gives {}{}",
                       quoted(file.path), describe(file.inputs), describe(outputs),
                       task == file.metadata.end() ? "" : ", for the task '" + task->second + "'"),
-          "use a stock export of a YOLOv8, YOLO11, YOLOX or DETR detector, without built-in NMS"};
+          "use a stock export of a YOLO, YOLOX, DETR or RT-DETR detector, or write it a manifest "
+          "as docs/packages.md describes"};
 }
 
 }  // namespace zerohop

@@ -16,6 +16,9 @@ namespace zerohop {
 
 inline constexpr int kLongestInputSide = 8192;
 inline constexpr int kLongestOutputAxis = 1 << 22;
+inline constexpr int kBoxColumns = 4;
+/// Those that ScoreRule::Labelled reads.
+inline constexpr int kLabelledColumns = 2;
 
 /// Channel c of the input is (level / divisor - mean[c]) / deviation[c].
 struct Normalisation {
@@ -68,6 +71,9 @@ struct Evidence {
   std::int64_t cells(int finest, int coarsest) const;
   /// Whether `count` is that number, or dynamic.
   bool is_grid(std::int64_t count, int finest, int coarsest) const;
+  /// The file's `names`, or else default ones for `classes`, which may be dynamic if it has names.
+  /// Throws model.labels if they cannot be read, or are not as many.
+  Labels labels(std::int64_t classes) const;
 };
 
 /// Throws misconfig.option unless both sides are multiples of this.
@@ -80,7 +86,13 @@ bool is_table_of_floats(const TensorSpec& output);
 /// Names, types and shapes, for a message.
 std::string describe(std::span<const TensorSpec> specs);
 
+/// How Ultralytics feeds each of its YOLO models. The head is left to the family.
+Layout yolo_layout(std::string family, const Evidence& evidence);
+
 /// Each gives nothing unless the network is of its family.
+std::optional<Layout> recognise_rtdetr(const Evidence& evidence);
+std::optional<Layout> recognise_end_to_end(const Evidence& evidence);
+std::optional<Layout> recognise_yolov5(const Evidence& evidence);
 std::optional<Layout> recognise_yolov8(const Evidence& evidence);
 std::optional<Layout> recognise_yolox(const Evidence& evidence);
 std::optional<Layout> recognise_detr(const Evidence& evidence);

@@ -6,7 +6,6 @@
 namespace zerohop {
 
 std::optional<Layout> recognise_yolox(const Evidence& evidence) {
-  constexpr int kBoxColumns = 4;
   if (evidence.outputs.size() != 1) {
     return std::nullopt;
   }

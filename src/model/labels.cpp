@@ -132,15 +132,20 @@ Labels default_labels(int classes) {
 std::optional<Labels> parse_names(std::string_view text) {
   Scanner scanner(text);
   Labels labels;
-  scanner.expect('{');
+  const bool is_list = scanner.take('[');
+  if (!is_list) {
+    scanner.expect('{');
+  }
   do {
-    if (scanner.take_value() != std::to_string(labels.size())) {
-      return std::nullopt;
+    if (!is_list) {
+      if (scanner.take_value() != std::to_string(labels.size())) {
+        return std::nullopt;
+      }
+      scanner.expect(':');
     }
-    scanner.expect(':');
     labels.push_back(scanner.take_value());
   } while (scanner.take(','));
-  scanner.expect('}');
+  scanner.expect(is_list ? ']' : '}');
   return scanner.failed() ? std::nullopt : std::optional(labels);
 }
 

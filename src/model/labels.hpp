@@ -18,7 +18,7 @@ std::vector<int> coco_dense_ids();
 Labels default_labels(int classes);
 
 /// Reads a Python dictionary or a JSON object such as `{0: 'cat', 1: "dog"}`, whose keys count up
-/// from 0. Empty when it is something else.
+/// from 0, or a list of names. Empty when it is something else.
 std::optional<Labels> parse_names(std::string_view text);
 
 }  // namespace zerohop

@@ -25,12 +25,14 @@ constexpr Words<Fit, 3> kFits{
 constexpr Words<Filter, 2> kFilters{
     {{"bilinear", Filter::Bilinear}, {"antialiased", Filter::Antialiased}}};
 constexpr Words<bool, 2> kBlueFirst{{{"rgb", false}, {"bgr", true}}};
-constexpr Words<ScoreRule, 3> kScoreRules{{{"probabilities", ScoreRule::Probabilities},
+constexpr Words<ScoreRule, 4> kScoreRules{{{"probabilities", ScoreRule::Probabilities},
                                            {"objectness", ScoreRule::Objectness},
-                                           {"softmax", ScoreRule::Softmax}}};
-constexpr Words<BoxRule, 3> kBoxRules{{{"pixels", BoxRule::Pixels},
+                                           {"softmax", ScoreRule::Softmax},
+                                           {"labelled", ScoreRule::Labelled}}};
+constexpr Words<BoxRule, 4> kBoxRules{{{"pixels", BoxRule::Pixels},
                                        {"fractions", BoxRule::Fractions},
-                                       {"grid_cells", BoxRule::GridCells}}};
+                                       {"grid_cells", BoxRule::GridCells},
+                                       {"corners", BoxRule::Corners}}};
 
 Pixel read_channels(const JsonField& field, double least, double most) {
   const std::vector<JsonField> items = field.items();

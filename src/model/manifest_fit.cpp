@@ -10,8 +10,6 @@
 namespace zerohop {
 namespace {
 
-constexpr int kBoxColumns = 4;
-
 Error mismatch(const Evidence& evidence, const std::string& manifest, const std::string& network) {
   return Error("model.mismatch",
                fmt::format("the manifest of {} {}, but the network {}", quoted(evidence.file.path),
@@ -72,6 +70,14 @@ void require_scores(const Layout& layout, const Table& scores, const Evidence& e
   }
   const std::int64_t end =
       shared && layout.boxes.first > first ? layout.boxes.first : scores.columns;
+  if (layout.score_rule == ScoreRule::Labelled) {
+    if (end != Shape::kDynamic && end - first != kLabelledColumns) {
+      throw mismatch(evidence, "reads a score and a class",
+                     fmt::format("has {} columns for them in '{}'",
+                                 std::max<std::int64_t>(end - first, 0), layout.scores.output));
+    }
+    return;
+  }
   const int other_columns = layout.score_rule == ScoreRule::Probabilities ? 0 : 1;
   const std::int64_t classes = std::max<std::int64_t>(end - first - other_columns, 0);
   if (end != Shape::kDynamic && classes != std::ssize(layout.class_ids)) {

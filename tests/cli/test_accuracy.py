@@ -209,7 +209,7 @@ def test_what_has_no_partner_is_named(data_set):
     def change(truth):
         truth["images"][0]["file_name"] = "C:\\data\\a.png"
         truth["images"][1]["file_name"] = "gone.png"
-        truth["categories"][0]["name"] = "RED"
+        truth["categories"][0]["name"] = " RED "
         truth["categories"][1]["name"] = "blue"
 
     result = report(*data_set.arguments(data_set.write_coco(change)))

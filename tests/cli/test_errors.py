@@ -109,6 +109,8 @@ def test_unusable_models_are_refused_and_never_guessed(cpu, clip, tmp_path):
     assert_error(attempt("pose.onnx"), 1, "model.unknown_layout", "'pose'")
     toy_models.square_finder(tmp_path / "names.onnx", names="{0: 'red'}")
     assert_error(attempt("names.onnx"), 1, "model.labels", "1 classes", "has 2")
+    toy_models.random_yolov5(tmp_path / "names.onnx", names="['a', 'b']")
+    assert_error(attempt("names.onnx"), 1, "model.labels", "2 classes", "has 3")
     assert_error(attempt("other.onnx", "--size", "320"), 1, "model.fixed_size", "160x160")
 
 

@@ -102,7 +102,9 @@ def test_labels_stay_text(tmp_path):
     assert '\\x1b[2J"{}\\x0a, 007 猫' in program.call("inspect", package).stdout
 
 
-@pytest.mark.parametrize("family", ["random_yolov8", "random_yolox", "random_detr"])
+@pytest.mark.parametrize(
+    "family", ["random_yolov8", "random_end_to_end", "random_rtdetr", "random_yolox", "random_detr"]
+)
 def test_a_package_gives_what_its_network_gave(zerohop, family, still, tmp_path):
     model = tmp_path / "m.onnx"
     getattr(toy_models, family)(model)
@@ -253,6 +255,11 @@ def test_files_may_lie_in_a_folder_among_others(network, tmp_path):
         (edited({"input.width": 320}), "model.mismatch", ["320x160", "[1, 3, 160, 160]"]),
         (edited({"labels": ["a", "b", "c"]}), "model.mismatch", ["3 labels", "2 classes"]),
         (edited({"head.scores.rule": "softmax"}), "model.mismatch", ["2 labels", "1 classes"]),
+        (
+            edited({"head.scores.rule": "labelled", "head.scores.first_column": 5}),
+            "model.mismatch",
+            ["a score and a class", "1 columns"],
+        ),
         (edited({"head.boxes.output": "boxes"}), "model.mismatch", ["'boxes'", "output0"]),
         (edited({"head.boxes.first_column": 3}), "model.mismatch", ["3 to 6", "6 columns"]),
         (edited({"head.scores.first_column": 2}), "model.mismatch", ["column 2", "0 to 3"]),

@@ -249,6 +249,8 @@ def test_what_cannot_be_quantised(made, textures, tmp_path):
     assert_error(attempt(made[1], textures), 1, "model.quantized")
     toy_models.random_yolov8(tmp_path / "stems.onnx")
     assert_error(attempt(tmp_path / "stems.onnx", textures), 1, "model.not_quantizable", "16")
+    toy_models.random_end_to_end(tmp_path / "ranks.onnx")
+    assert_error(attempt(tmp_path / "ranks.onnx", textures), 1, "model.not_quantizable", "ranks or")
     old = yolo11(tmp_path / "old.onnx", opset=10)
     assert_error(attempt(old, textures), 1, "model.not_quantizable", "opset 10")
     broken = yolo11(tmp_path / "nan.onnx", lambda net, stem: net.op("Div", stem, net.floats(0)))

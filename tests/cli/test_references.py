@@ -1,6 +1,7 @@
 """Each family against its training framework's recipe, built from OpenCV, Pillow and NumPy."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -58,6 +59,26 @@ def yolox(model, picture, side=toy_models.SIZE):
     return suppress(boxes, rows[:, 4:5] * rows[:, 5:], unmap)
 
 
+def yolov5(model, picture):
+    canvas, unmap = letterbox(picture, toy_models.SIZE, centred=True)
+    rows = infer(model, canvas / 255)["output0"]
+    return suppress(rows[:, :4], rows[:, 4:5] * rows[:, 5:], unmap)
+
+
+def end_to_end(model, picture, side=toy_models.SIZE):
+    canvas, unmap = letterbox(picture, side, centred=True)
+    rows = infer(model, canvas / 255)["output0"]
+    rows = rows[rows[:, 4] > CONFIDENCE]
+    return rows[:, 5], rows[:, 4], unmap(rows[:, :4])
+
+
+def rtdetr(model, picture, labelled=True):
+    rows = infer(model, cv2.resize(picture, [toy_models.SIZE] * 2) / 255)["output0"]
+    scores, classes = rows[:, 4:].T if labelled else (rows[:, 4:].max(1), rows[:, 4:].argmax(1))
+    kept = scores > CONFIDENCE
+    return classes[kept], scores[kept], corners(rows[kept, :4]) * (picture.shape[1::-1] * 2)
+
+
 def detr(model, picture):
     resized = np.asarray(Image.fromarray(picture).resize([toy_models.SIZE] * 2, Image.BILINEAR))
     outputs = infer(model, (resized / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225])
@@ -100,6 +121,11 @@ def assert_agreement(zerohop, folder, model, recipe):
     ("make", "recipe"),
     [
         (toy_models.random_yolov8, yolov8),
+        (toy_models.random_yolov5, yolov5),
+        (partial(toy_models.random_yolov5, dynamic=True), yolov5),
+        (toy_models.random_end_to_end, end_to_end),
+        (toy_models.random_rtdetr, rtdetr),
+        (partial(toy_models.random_rtdetr, labelled=False), partial(rtdetr, labelled=False)),
         (toy_models.random_yolox, yolox),
         (toy_models.random_detr, detr),
     ],

@@ -122,6 +122,62 @@ def random_yolox(path):
     net.save(path, "images", {"output": [1, len(cells()), 8]})
 
 
+def random_yolov5(path, names="['a', 'b', 'c']", dynamic=False):
+    net = Builder()
+    anchors = []
+    for anchor in range(3):
+        shifts = net.head("images", random_filters(2, 10 + anchor, 10))
+        centres = net.op("Add", shifts, net.constant(cell_boxes(0)[:, :2]))
+        roots = net.head("images", random_filters(2, 20 + anchor, 1, 5 + anchor))
+        scores = net.head("images", random_filters(4, 30 + anchor, 4, -0.5), squash=True)
+        anchors.append(
+            net.op("Concat", centres, net.op("Pow", roots, net.constant(2)), scores, axis=1)
+        )
+    net.op("Transpose", net.op("Concat", *anchors, axis=2), perm=[0, 2, 1], name="output0")
+    shape = ["batch", "rows", "columns"] if dynamic else [1, 3 * len(cells()), 8]
+    net.save(path, "images", {"output0": shape}, names=names, stride="32")
+
+
+def ranked_rows(net, boxes, scores, count=60):
+    """From [1, 4, cells] and [1, classes, cells] to the best rows of box, score and class."""
+    best = net.op("Transpose", net.op("ReduceMax", scores, axes=[1]), perm=[0, 2, 1])
+    classes = net.op("Cast", net.op("ArgMax", scores, axis=1), to=TensorProto.FLOAT)
+    inputs = [net.reshape(best, [-1]), net.constant([count], np.int64)]
+    net.nodes.append(helper.make_node("TopK", inputs, ["top_scores", "top"]))
+    columns = [net.op("Transpose", part, perm=[0, 2, 1]) for part in (boxes, classes)]
+    parts = [net.op("Gather", part, "top", axis=1) for part in (columns[0], best, columns[1])]
+    net.op("Concat", *parts, axis=2, name="output0")
+    return {"output0": [1, count, 6]}
+
+
+def random_end_to_end(path):
+    net = Builder()
+    centres = cell_boxes(0)[:, :2]
+    corners = net.constant(np.concatenate([centres - 25, centres + 25], axis=1))
+    boxes = net.op("Add", net.head("images", random_filters(4, 1, 10)), corners)
+    scores = net.head("images", random_filters(3, 2, 4, -2), squash=True)
+    outputs = ranked_rows(net, boxes, scores)
+    net.save(path, "images", outputs, names="{0: 'a', 1: 'b', 2: 'c'}", task="detect")
+
+
+def random_rtdetr(path, labelled=True):
+    """Two classes, so that both of its forms have six columns."""
+    net = Builder()
+    steps = (np.arange(SIZE) + 0.5) * 2 / SIZE - 1
+    pixels = net.op(
+        "GridSample", "images", net.constant(np.dstack(np.meshgrid(steps, steps))[None])
+    )
+    boxes = net.head(pixels, random_filters(4, 6, 0.6, -0.5), squash=True)
+    scores = net.head(pixels, random_filters(2, 2, 4, -2), squash=True)
+    if labelled:
+        outputs = ranked_rows(net, boxes, scores)
+    else:
+        parts = [net.op("Transpose", part, perm=[0, 2, 1]) for part in (boxes, scores)]
+        net.op("Concat", *parts, axis=2, name="output0")
+        outputs = {"output0": [1, len(cells()), 6]}
+    net.save(path, "images", outputs, names="{0: 'a', 1: 'b'}", task="detect")
+
+
 def random_detr(path):
     net = Builder()
     logits = net.head("pixel_values", random_filters(92, 5, 2))

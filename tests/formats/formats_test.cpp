@@ -48,7 +48,8 @@ TEST(Labels, AreReadFromPythonAndJson) {
   EXPECT_THAT(parse_names(R"({0: 'a, b', 1: "it's", 2: '\'"\\\xe9\u732b', 3: 7})"),
               Optional(ElementsAre("a, b", "it's", "'\"\\é猫", "7")));
   EXPECT_THAT(parse_names(R"({"0":"cat","1":"猫"})"), Optional(ElementsAre("cat", "猫")));
-  for (const char* bad : {"", "{}", "['a']", "{1: 'a'}", "{0: 'a", "{0: 'a'", "{0: '\\u12"}) {
+  EXPECT_THAT(parse_names("['cat', 'a: b']"), Optional(ElementsAre("cat", "a: b")));
+  for (const char* bad : {"", "{}", "[]", "['a'}", "{1: 'a'}", "{0: 'a", "{0: 'a'", "{0: '\\u12"}) {
     EXPECT_EQ(parse_names(bad), std::nullopt) << bad;
   }
 }

@@ -199,6 +199,16 @@ TEST_P(Boxes, SoftmaxCountsTheBackgroundButNeverReportsIt) {
   EXPECT_EQ(objects[0].box, (Box{160, 240, 480, 400}));
 }
 
+TEST_P(Boxes, ALabelledRowWhoseNumberIsNoClassIsDropped) {
+  Case test{.items = {{{10, 20, 30, 50, 0.5F, 1}, {10, 20, 30, 50, 0.25F, 0}}}};
+  for (const float number : {2.0F, -1.0F, 1e30F, std::numeric_limits<float>::quiet_NaN()}) {
+    test.items[0].push_back({100, 100, 200, 200, 0.9F, number});
+  }
+  test.head.score_rule = ScoreRule::Labelled;
+  test.head.box_rule = BoxRule::Corners;
+  EXPECT_THAT(decode(test)[0], ElementsAre(Object{{10, 20, 30, 50}, 0.5F, 1}));
+}
+
 ZEROHOP_TEST_ON_EVERY_DEVICE(Boxes);
 
 }  // namespace

@@ -18,6 +18,8 @@ enum class ScoreRule {
   Objectness,
   /// A logit for each class, then one for "no object".
   Softmax,
+  /// A probability, then the number of the class that it is for.
+  Labelled,
 };
 
 enum class BoxRule {
@@ -27,6 +29,8 @@ enum class BoxRule {
   Fractions,
   /// Offset from a grid cell and logarithm of the size, in cells of 8, 16 and 32 pixels.
   GridCells,
+  /// Left, top, right and bottom in pixels of the input.
+  Corners,
 };
 
 /// Some columns of a network's output, as a table with a row for each candidate.
@@ -74,6 +78,13 @@ ZEROHOP_SHARED BestClass largest_column(const Head& head, int item, int candidat
 
 /// A candidate that cannot beat `threshold` may get a score of 0.
 ZEROHOP_SHARED BestClass best_class(const Head& head, int item, int candidate, float threshold) {
+  if (head.score_rule == ScoreRule::Labelled) {
+    const float number = head.scores.at(item, candidate, 1);
+    // The number comes from the network, and is about to be used as an index.
+    const bool is_class = number >= 0 && number < static_cast<float>(head.classes);
+    return is_class ? BestClass{static_cast<int>(number), head.scores.at(item, candidate, 0)}
+                    : BestClass();
+  }
   if (head.score_rule == ScoreRule::Objectness) {
     const float objectness = head.scores.at(item, candidate, 0);
     if (!(objectness > threshold)) {
@@ -99,6 +110,10 @@ ZEROHOP_SHARED Box box_around(float x, float y, float width, float height) {
 
 /// In pixels of the network's input.
 ZEROHOP_SHARED Box read_box(const Head& head, int item, int candidate) {
+  if (head.box_rule == BoxRule::Corners) {
+    return {head.boxes.at(item, candidate, 0), head.boxes.at(item, candidate, 1),
+            head.boxes.at(item, candidate, 2), head.boxes.at(item, candidate, 3)};
+  }
   const float x = head.boxes.at(item, candidate, 0);
   const float y = head.boxes.at(item, candidate, 1);
   const float width = head.boxes.at(item, candidate, 2);

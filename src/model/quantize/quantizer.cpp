@@ -60,7 +60,13 @@ void tune(std::vector<Group>& groups, const Work& work, const Measure& drift_of,
 }  // namespace
 
 void require_quantizable(const OnnxFile& file) {
-  find_groups(float_draft(file));
+  const Draft draft = float_draft(file);
+  // Layers are judged by how each row of the output moves, and ranked rows change places.
+  if (file.operators.contains("TopK") || file.operators.contains("NonMaxSuppression")) {
+    throw not_quantizable(file, "it ranks or suppresses its own boxes",
+                          "export it without NMS or an end-to-end head, or run it as it is");
+  }
+  find_groups(draft);
 }
 
 Quantized quantized(const Detector& detector, const Frames& frames,
