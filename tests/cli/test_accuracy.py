@@ -6,8 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
 import program
 import scenes
@@ -50,10 +48,10 @@ def assert_equals_pycocotools(ours, truth, frames, tolerance):
         for frame in frames
         for item in frame["objects"]
     ]
-    coco = COCO()
+    coco = pytest.importorskip("pycocotools.coco").COCO()
     coco.dataset = {"info": {}, **truth}
     coco.createIndex()
-    oracle = COCOeval(coco, coco.loadRes(found), "bbox")
+    oracle = pytest.importorskip("pycocotools.cocoeval").COCOeval(coco, coco.loadRes(found), "bbox")
     oracle.evaluate()
     oracle.accumulate()
     oracle.summarize()

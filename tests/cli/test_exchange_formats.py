@@ -5,7 +5,6 @@ import shutil
 
 import numpy as np
 import pytest
-from pycocotools.coco import COCO
 
 import program
 import scenes
@@ -21,7 +20,7 @@ def files_in(folder):
 def test_pycocotools_opens_the_coco_file(zerohop, clip, square_finder, tmp_path):
     outputs = ["-o", tmp_path / "out.json", "-o", f"{tmp_path}/frames/"]
     frames = zerohop.frames(clip, *square_finder, "--track", *outputs)
-    coco = COCO(tmp_path / "out.json")
+    coco = pytest.importorskip("pycocotools.coco").COCO(tmp_path / "out.json")
 
     assert {image["file_name"] for image in coco.imgs.values()} == files_in(tmp_path / "frames")
     for image, frame in zip(coco.imgs.values(), frames, strict=True):
