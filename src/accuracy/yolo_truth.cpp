@@ -119,9 +119,9 @@ Truth read_yolo_truth(const fs::path& folder, std::span<const std::string> image
     const std::string name = fs::path(path).stem().native() + ".txt";
     if (files.contains(name)) {
       const fs::path file = folder / name;
-      for (const TextRow& row : split_rows(read_file(file), file)) {
+      for_each_row(read_file(file), file, [&](const TextRow& row) {
         image.objects.push_back(RowReader(row, file).read(classes));
-      }
+      });
       unused.erase(name);
     } else {
       unlabelled.push_back(fs::path(path).filename());

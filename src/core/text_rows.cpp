@@ -63,7 +63,8 @@ std::vector<std::string> split(std::string_view line) {
 
 }  // namespace
 
-std::vector<TextRow> split_rows(std::string_view text, const std::string& source) {
+void for_each_row(std::string_view text, const std::string& source,
+                  const std::function<void(const TextRow&)>& read) {
   if (text.find('\0') != std::string_view::npos) {
     throw Error("io.bad_text", fmt::format("'{}' is not UTF-8 text", source),
                 "save it as UTF-8 or plain CSV");
@@ -71,15 +72,13 @@ std::vector<TextRow> split_rows(std::string_view text, const std::string& source
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
   const std::string_view line_end = text.find('\n') == std::string_view::npos ? "\r" : "\n";
-  std::vector<TextRow> rows;
   for (int number = 1; !text.empty(); ++number) {
     std::string_view line = take_until(text, line_end);
     std::vector<std::string> fields = split(take_until(line, "\r"));
     if (!std::ranges::all_of(fields, &std::string::empty) && !fields[0].starts_with('#')) {
-      rows.push_back({number, std::move(fields)});
+      read({number, std::move(fields)});
     }
   }
-  return rows;
 }
 
 std::optional<double> to_number(std::string_view text) {

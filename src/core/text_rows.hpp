@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,7 +18,8 @@ struct TextRow {
 
 /// Leaves out blank lines and comments. Throws io.bad_text, with `source` as the file's name,
 /// unless it is UTF-8.
-std::vector<TextRow> split_rows(std::string_view text, const std::string& source);
+void for_each_row(std::string_view text, const std::string& source,
+                  const std::function<void(const TextRow&)>& read);
 
 /// Empty unless the whole field is a number of at most a billion.
 std::optional<double> to_number(std::string_view text);

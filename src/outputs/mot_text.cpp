@@ -25,10 +25,10 @@ class Parser {
   explicit Parser(const std::string& source) : source_(source) {}
 
   std::vector<MotRow> parse(std::string_view text) {
-    for (const TextRow& row : split_rows(text, source_)) {
+    for_each_row(text, source_, [this](const TextRow& row) {
       line_ = row.line;
       read_line(row.fields);
-    }
+    });
     if (rows_.empty() && headings_ > 0) {
       throw bad_text(fmt::format("'{}' holds no detections", source_));
     }
