@@ -4,15 +4,13 @@
 #include <array>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
+#include "json_text.hpp"
 #include "terminal.hpp"
 #include "zerohop/system.hpp"
 
 namespace zerohop::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr double kGibibyte = 1 << 30;
 
@@ -47,7 +45,7 @@ std::string as_json(const SystemInfo& system) {
           {"remedy", component.available ? Json() : Json(component.remedy)}};
     }
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json);
 }
 
 /// Numbers each remedy once, since one often cures many things.

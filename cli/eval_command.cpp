@@ -3,15 +3,13 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "choices.hpp"
+#include "json_text.hpp"
 #include "terminal.hpp"
 
 namespace zerohop::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string as_text(const Evaluation& result) {
   std::size_t width = std::string_view("class").size();
@@ -37,9 +35,6 @@ std::string as_text(const Evaluation& result) {
 }
 
 Json as_json(const Evaluation& result) {
-  const auto or_null = [](const std::optional<double>& value) {
-    return value ? Json(*value) : Json();
-  };
   Json classes = Json::array();
   for (const ClassAccuracy& row : result.classes) {
     classes.push_back({{"class", row.class_id},
@@ -70,8 +65,7 @@ void evaluate(const EvalArguments& arguments) {
   const Evaluation result = Model(arguments.model, arguments.model_options)
                                 .evaluate(arguments.images, arguments.labels, options);
   clear_status();
-  print(arguments.json ? as_json(result).dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
-                       : as_text(result));
+  print(arguments.json ? json_text(as_json(result)) : as_text(result));
   for (const std::string& warning : result.warnings) {
     say("warning: " + warning);
   }

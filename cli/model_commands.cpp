@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
+#include "json_text.hpp"
 #include "labels_file.hpp"
 #include "terminal.hpp"
 #include "zerohop/error.hpp"
@@ -14,7 +14,6 @@ namespace zerohop::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 /// Null for a network of no known family.
 Json manifest_of(const Model& model) {
@@ -46,7 +45,7 @@ std::string as_json(const Model& model) {
                   {"outputs", specs_json(model.output_specs())},
                   {"manifest", manifest_of(model)},
                   {"metadata", model.metadata()}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json);
 }
 
 /// Such as `fit letterbox, mean [0,0,0]`.

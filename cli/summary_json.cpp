@@ -3,16 +3,14 @@
 #include <system_error>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "choices.hpp"
+#include "json_text.hpp"
 #include "summary.hpp"
 #include "zerohop/version.hpp"
 
 namespace zerohop::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json stages_json(const Summary& summary) {
   Json stages = Json::array();
@@ -107,7 +105,7 @@ void write_summary_json(const Summary& summary, const Graph& graph,
   std::error_code reported_below;
   std::filesystem::create_directories(path.parent_path(), reported_below);
   std::ofstream file(path);
-  file << to_json(summary, graph).dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  file << json_text(to_json(summary, graph));
   file.close();
   if (!file) {
     throw Error("io.unwritable",

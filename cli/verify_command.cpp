@@ -4,15 +4,13 @@
 #include <cmath>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "choices.hpp"
+#include "json_text.hpp"
 #include "terminal.hpp"
 
 namespace zerohop::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// Rounded down, so that a share that falls short never reads as enough.
 std::string percent(double share) {
@@ -56,7 +54,7 @@ Json as_json(const Verification& result) {
         {"source", worst->source}, {"frame", worst->frame}, {"unmatched", worst->unmatched}};
   }
   return {{"frames", result.frames},
-          {"agreement", result.agreement ? Json(*result.agreement) : Json()},
+          {"agreement", or_null(result.agreement)},
           {"mean_iou", result.mean_iou},
           {"largest_score_difference", result.largest_score_difference},
           {"worst_frame", worst_frame},
@@ -103,8 +101,7 @@ void verify(const VerifyArguments& arguments) {
   const Verification result =
       Model(arguments.model, arguments.model_options).verify(arguments.inputs, options);
   clear_status();
-  print(arguments.json ? as_json(result).dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
-                       : as_text(result));
+  print(arguments.json ? json_text(as_json(result)) : as_text(result));
   if (has_one_path(result)) {
     say("warning: the fast path is the reference here, so this shows only that runs repeat");
   }

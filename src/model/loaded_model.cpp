@@ -6,6 +6,18 @@
 #include "core/files.hpp"
 
 namespace zerohop {
+namespace {
+
+/// `options` may differ from the model's own only in what does not change how it is recognised.
+LoadedModel with_options(LoadedModel model, const ModelOptions& options) {
+  validate(options);
+  Detector detector = model.detector();
+  detector.options = model.options = options;
+  model.recognised = std::move(detector);
+  return model;
+}
+
+}  // namespace
 
 LoadedModel::LoadedModel(const std::filesystem::path& path, ModelOptions given)
     : options(std::move(given)) {
@@ -42,6 +54,19 @@ NetworkRequest LoadedModel::request(int batch, std::vector<Shape> shapes) const 
       .input_shapes = std::move(shapes),
       .cache_folder = options.cache_folder.empty() ? default_cache_folder() : options.cache_folder,
       .precision = options.precision};
+}
+
+LoadedModel LoadedModel::with_confidence(float confidence) const {
+  ModelOptions changed = options;
+  changed.confidence = confidence;
+  return with_options(*this, changed);
+}
+
+LoadedModel LoadedModel::as_reference() const {
+  ModelOptions plain = options;
+  plain.backend = Backend::OnnxRuntime;
+  plain.precision = Precision::Auto;
+  return with_options(*this, plain);
 }
 
 bool LoadedModel::is_same_as(const LoadedModel& other) const {

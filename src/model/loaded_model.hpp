@@ -28,6 +28,11 @@ struct LoadedModel {
   /// `shapes` are those of one item's inputs.
   NetworkRequest request(int batch, std::vector<Shape> shapes) const;
 
+  /// The same detector with another confidence.
+  LoadedModel with_confidence(float confidence) const;
+  /// The same detector on ONNX Runtime in the file's own type, which others are held against.
+  LoadedModel as_reference() const;
+
   /// A pipeline file loads its model once for each node, so equal models need not be one object.
   bool is_same_as(const LoadedModel& other) const;
 };

@@ -7,6 +7,7 @@
 
 #include "core/cpu_device.hpp"
 #include "core/files.hpp"
+#include "core/options.hpp"
 
 namespace zerohop::nodes {
 namespace {
@@ -22,17 +23,22 @@ void JpegWriters::Writer::write(const ImageView& image) {
   OutputFile(path.c_str()).write(file);
 }
 
-JpegWriters::JpegWriters(StageContext& stage, int quality) : queue_(stage.queue()) {
-  DeviceContext& device = queue_.device();
+JpegWriters::JpegWriters(int quality) : quality_(quality) {
+  require_within("the JPEG quality", quality_, 1, 100);
+}
+
+void JpegWriters::open(StageContext& stage) {
+  queue_ = &stage.queue();
+  DeviceContext& device = queue_->device();
   const int wanted = device.device().kind == DeviceKind::Cuda ? kGpuThreads : available_cores();
   const int threads = std::min(wanted, stage.batch_size());
   for (int index = 0; index < threads; ++index) {
-    writers_.push_back({.compressor = JpegCompressor(device, quality), .guard = &stage.paths()});
+    writers_.push_back({.compressor = JpegCompressor(device, quality_), .guard = &stage.paths()});
     writers_.back().path.reserve(PATH_MAX);
   }
   workers_ = std::make_unique<WorkerPool>(threads);
   stage.journal().choose(
-      {"JPEG encoder", writers_.front().compressor.name(), fmt::format("quality {}", quality)});
+      {"JPEG encoder", writers_.front().compressor.name(), fmt::format("quality {}", quality_)});
 }
 
 void JpegWriters::reserve(const ImageView& image, bool layout_may_change) {

@@ -23,7 +23,10 @@ class JpegWriters {
     void write(const ImageView& image);
   };
 
-  JpegWriters(StageContext& stage, int quality);
+  /// Throws misconfig.option for a quality that JPEG does not have.
+  explicit JpegWriters(int quality);
+
+  void open(StageContext& stage);
 
   /// Allocates now what writing an image like this one would.
   void reserve(const ImageView& image, bool layout_may_change);
@@ -31,15 +34,16 @@ class JpegWriters {
   /// Waits for the stage's queue, and then calls `body(item, writer)` for each item below `count`.
   template <class Body>
   void for_each(int count, const Body& body) {
-    queue_.synchronize();
+    queue_->synchronize();
     workers_->for_each(count, [&](int item, int worker) {
-      queue_.device().bind_thread();
+      queue_->device().bind_thread();
       body(item, writers_[worker]);
     });
   }
 
  private:
-  Queue& queue_;
+  int quality_;
+  Queue* queue_ = nullptr;
   std::vector<Writer> writers_;
   std::unique_ptr<WorkerPool> workers_;
 };

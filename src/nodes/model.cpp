@@ -125,7 +125,7 @@ Evaluation Model::evaluate(const std::filesystem::path& images, const std::files
 
 Verification Model::verify(const std::vector<std::filesystem::path>& inputs,
                            const VerifyOptions& options) const {
-  return verify_model(*loaded_, inputs, options);
+  return verify_model(recognised(loaded_), inputs, options);
 }
 
 }  // namespace zerohop

@@ -18,15 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// `options` may differ from the model's own only in what does not change how it is recognised.
-std::shared_ptr<const LoadedModel> with_options(LoadedModel model, const ModelOptions& options) {
-  validate(options);
-  Detector detector = model.detector();
-  detector.options = model.options = options;
-  model.recognised = std::move(detector);
-  return std::make_shared<const LoadedModel>(std::move(model));
-}
-
 struct Detection {
   nodes::VideoInput input;
   std::shared_ptr<const LoadedModel> model;
@@ -66,11 +57,10 @@ void keep_wanted_classes(accuracy::Truth& truth, const Detector& detector, const
 
 Evaluation evaluate_model(const LoadedModel& model, const fs::path& images, const fs::path& labels,
                           const EvaluateOptions& options) {
-  ModelOptions lenient = model.options;
-  lenient.confidence = options.confidence;
-  Detection detection{nodes::VideoInput(images),
-                      with_options(model, lenient),
-                      {.device = options.device, .batch = options.batch}};
+  Detection detection{
+      nodes::VideoInput(images),
+      std::make_shared<const LoadedModel>(model.with_confidence(options.confidence)),
+      {.device = options.device, .batch = options.batch}};
   detection.input.decode = options.decode;
 
   const Labels& classes = model.detector().layout.labels;
@@ -90,18 +80,16 @@ Evaluation evaluate_model(const LoadedModel& model, const fs::path& images, cons
   return evaluation;
 }
 
-Verification verify_model(const LoadedModel& model, const std::vector<fs::path>& inputs,
-                          const VerifyOptions& options) {
-  Detection fast{nodes::VideoInput(inputs),
-                 with_options(model, model.options),
-                 {.device = options.device, .batch = options.batch}};
+Verification verify_model(const std::shared_ptr<const LoadedModel>& model,
+                          const std::vector<fs::path>& inputs, const VerifyOptions& options) {
+  Detection fast{
+      nodes::VideoInput(inputs), model, {.device = options.device, .batch = options.batch}};
   fast.input.max_frames = options.max_frames;
   fast.input.decode = options.decode;
 
-  ModelOptions plain = model.options;
-  plain.backend = Backend::OnnxRuntime;
-  plain.precision = Precision::Auto;
-  Detection reference{fast.input, with_options(model, plain), {.device = Device::cpu()}};
+  Detection reference{fast.input,
+                      std::make_shared<const LoadedModel>(model->as_reference()),
+                      {.device = Device::cpu()}};
   reference.input.decode = DecodeMode::Software;
   reference.input.decoders = 1;
 
@@ -110,7 +98,7 @@ Verification verify_model(const LoadedModel& model, const std::vector<fs::path>&
   Stats fast_run = fast.for_each_frame(options.on_progress, [&](const Sample& sample) {
     unpaired[{sample.stream(), sample.frame()}] = sample;
   });
-  accuracy::Comparison comparison(model.options.confidence);
+  accuracy::Comparison comparison(model->options.confidence);
   Stats reference_run = reference.for_each_frame(options.on_progress, [&](const Sample& sample) {
     const auto partner = unpaired.extract({sample.stream(), sample.frame()});
     comparison.add(sample.source(), sample.frame(),

@@ -7,7 +7,7 @@ namespace zerohop {
 Evaluation evaluate_model(const LoadedModel& model, const std::filesystem::path& images,
                           const std::filesystem::path& labels, const EvaluateOptions& options);
 
-Verification verify_model(const LoadedModel& model,
+Verification verify_model(const std::shared_ptr<const LoadedModel>& model,
                           const std::vector<std::filesystem::path>& inputs,
                           const VerifyOptions& options);
 

@@ -90,8 +90,8 @@ void read_frames(Frames& frames, const std::shared_ptr<const LoadedModel>& model
 /// Finds the objects in preprocessed frames, with the model's options and another network.
 class Finder {
  public:
-  Finder(LoadedModel model, const std::shared_ptr<const OnnxFile>& network)
-      : Finder(with_network(std::move(model), network)) {}
+  Finder(const LoadedModel& model, const std::shared_ptr<const OnnxFile>& network)
+      : Finder(with_network(model.as_reference(), network)) {}
 
   Sample find(const Frames& frames, int frame) {
     const Tensor pixels = Tensor::allocate(input_.type, input_.shape);
@@ -114,8 +114,6 @@ class Finder {
     Detector detector = model.detector();
     detector.file = model.file = network;
     model.recognised = std::move(detector);
-    model.options.backend = Backend::OnnxRuntime;
-    model.options.precision = Precision::Auto;
     return std::make_shared<const LoadedModel>(std::move(model));
   }
 

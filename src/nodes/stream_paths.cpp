@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/files.hpp"
 #include "outputs/stream_names.hpp"
 
 namespace zerohop::nodes {
@@ -32,6 +33,16 @@ void StreamPaths::update(const StageContext& stage) {
   for (std::size_t index = paths_.size(); index < streams.size(); ++index) {
     stage.paths().claim(paths_[streams[index]->id] = namer_(names[index]));
   }
+}
+
+void StreamFolders::open(const StageContext& stage) {
+  paths_.update(stage);
+  stage.journal().add_output(root());
+}
+
+void StreamFolders::make(int stream, const StageContext& stage) {
+  paths_.update(stage);
+  make_folders(paths_[stream]);
 }
 
 }  // namespace zerohop::nodes

@@ -36,4 +36,23 @@ class StreamPaths {
   std::map<int, std::filesystem::path> paths_;
 };
 
+/// The folders of a writer that makes a file for each frame or object.
+class StreamFolders {
+ public:
+  explicit StreamFolders(const std::filesystem::path& folder)
+      : paths_(StreamPaths::folders(folder)) {}
+
+  const std::filesystem::path& root() const { return paths_.single(); }
+
+  /// For Node::open. It checks the folders, and makes none.
+  void open(const StageContext& stage);
+  /// For Node::stream_started.
+  void make(int stream, const StageContext& stage);
+
+  const std::filesystem::path& operator[](int stream) const { return paths_[stream]; }
+
+ private:
+  StreamPaths paths_;
+};
+
 }  // namespace zerohop::nodes

@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 
 #include "core/files.hpp"
-#include "core/options.hpp"
 #include "nodes/jpeg_writers.hpp"
 #include "nodes/required.hpp"
 #include "nodes/stream_paths.hpp"
+#include "outputs/stream_names.hpp"
 #include "runtime/node_types.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -44,34 +44,30 @@ bool shows_a_pixel(const Sample& sample, const Box& box) {
 class WriteCropsNode final : public Node {
  public:
   explicit WriteCropsNode(const WriteCrops& options)
-      : quality_(options.quality), folders_(StreamPaths::folders(options.folder)) {
-    require_within("the JPEG quality", quality_, 1, 100);
-  }
+      : folders_(options.folder), writers_(options.quality) {}
 
   Contract contract() const override {
     return {.name = "write crops",
             .place = Place::Device,
             .needs_image = Need::Yes,
             .needs_objects = Need::Yes,
-            .writes = {folders_.single()}};
+            .writes = {folders_.root()}};
   }
 
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
-    folders_.update(stage);
-    stage.journal().add_output(folders_.single());
-    writers_ = std::make_unique<JpegWriters>(stage, quality_);
+    folders_.open(stage);
+    writers_.open(stage);
     crops_.reserve(static_cast<std::size_t>(stage.batch_size()) * stage.facts().max_objects);
   }
 
   void stream_started(const Sample& first, NodeContext& context) override {
-    folders_.update(StageContext::of(context));
-    make_folders(folders_[first.stream()]);
+    folders_.make(first.stream(), StageContext::of(context));
     stream_changed(first, context);
   }
 
   void stream_changed(const Sample& first, NodeContext& context) override {
-    writers_->reserve(required_image(first), /*layout_may_change=*/true);
+    writers_.reserve(required_image(first), /*layout_may_change=*/true);
     make_room_for(first, StageContext::of(context).queue());
   }
 
@@ -80,7 +76,7 @@ class WriteCropsNode final : public Node {
     for (const Sample& sample : batch) {
       add_crops(sample, objects_of(sample, StageContext::of(context).queue()));
     }
-    writers_->for_each(
+    writers_.for_each(
         static_cast<int>(crops_.size()),
         [this](int index, JpegWriters::Writer& writer) { write(crops_[index], writer); });
     for (Sample& sample : batch) {
@@ -104,7 +100,7 @@ class WriteCropsNode final : public Node {
       const std::string_view source = part.source();
       writer.path += source.substr(source.rfind('/') + 1);
     } else {
-      fmt::format_to(std::back_inserter(writer.path), "{:06}", part.frame());
+      append_frame_name(writer.path, part.frame());
     }
     fmt::format_to(std::back_inserter(writer.path), "-{}.jpg", crop.number);
     part.crop(crop.box);
@@ -146,11 +142,10 @@ class WriteCropsNode final : public Node {
     return folder;
   }
 
-  int quality_;
-  StreamPaths folders_;
+  StreamFolders folders_;
   /// By stream and class.
   std::map<std::pair<int, int>, std::filesystem::path> class_folders_;
-  std::unique_ptr<JpegWriters> writers_;
+  JpegWriters writers_;
   Buffer host_list_;
   std::vector<Crop> crops_;
 };

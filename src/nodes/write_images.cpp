@@ -1,13 +1,9 @@
-#include <iterator>
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "core/files.hpp"
-#include "core/options.hpp"
 #include "nodes/jpeg_writers.hpp"
 #include "nodes/required.hpp"
 #include "nodes/stream_paths.hpp"
+#include "outputs/stream_names.hpp"
 #include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
@@ -24,12 +20,13 @@ const Saveable<WriteImages> kSaveable([](Fields& fields, WriteImages& writer) {
 /// of that very name then becomes `a.png.jpg.jpg`.
 void name_file(std::string& path, const std::filesystem::path& folder, const Sample& sample,
                const PathGuard& guard) {
+  constexpr std::string_view kExtension = ".jpg";
   if (!sample.stream_info().is_stills) {
     path = folder.native();
-    fmt::format_to(std::back_inserter(path), "{:06}.jpg", sample.frame());
+    append_frame_name(path, sample.frame());
+    path += kExtension;
     return;
   }
-  constexpr std::string_view kExtension = ".jpg";
   const std::string_view source = sample.source();
   path = source.substr(0, source.size() - kExtension.size());
   const bool keeps_name = source.ends_with(kExtension) && !guard.is_input(path.c_str());
@@ -41,39 +38,35 @@ void name_file(std::string& path, const std::filesystem::path& folder, const Sam
 class WriteImagesNode final : public Node {
  public:
   explicit WriteImagesNode(const WriteImages& options)
-      : quality_(options.quality), folders_(StreamPaths::folders(options.folder)) {
-    require_within("the JPEG quality", quality_, 1, 100);
-  }
+      : folders_(options.folder), writers_(options.quality) {}
 
   Contract contract() const override {
     return {.name = "write jpeg",
             .place = Place::Device,
             .needs_image = Need::Yes,
-            .writes = {folders_.single()}};
+            .writes = {folders_.root()}};
   }
 
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
-    folders_.update(stage);
-    stage.journal().add_output(folders_.single());
-    writers_ = std::make_unique<JpegWriters>(stage, quality_);
+    folders_.open(stage);
+    writers_.open(stage);
   }
 
   void stream_started(const Sample& first, NodeContext& context) override {
-    folders_.update(StageContext::of(context));
-    make_folders(folders_[first.stream()]);
+    folders_.make(first.stream(), StageContext::of(context));
     stream_changed(first, context);
   }
 
   void stream_changed(const Sample& first, NodeContext& /*context*/) override {
     const ImageView& image = required_image(first);
     // A crop that moves is aligned on some frames only.
-    writers_->reserve(image, /*layout_may_change=*/image.size != first.size());
+    writers_.reserve(image, /*layout_may_change=*/image.size != first.size());
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
     const PathGuard& guard = StageContext::of(context).paths();
-    writers_->for_each(static_cast<int>(batch.size()), [&](int index, JpegWriters::Writer& writer) {
+    writers_.for_each(static_cast<int>(batch.size()), [&](int index, JpegWriters::Writer& writer) {
       const Sample& sample = batch[index];
       name_file(writer.path, folders_[sample.stream()], sample, guard);
       writer.write(required_image(sample));
@@ -84,9 +77,8 @@ class WriteImagesNode final : public Node {
   }
 
  private:
-  int quality_;
-  StreamPaths folders_;
-  std::unique_ptr<JpegWriters> writers_;
+  StreamFolders folders_;
+  JpegWriters writers_;
 };
 
 }  // namespace

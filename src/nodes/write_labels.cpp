@@ -1,5 +1,4 @@
 #include <climits>
-#include <iterator>
 #include <set>
 #include <utility>
 
@@ -8,6 +7,7 @@
 #include "core/files.hpp"
 #include "nodes/stream_paths.hpp"
 #include "outputs/result_formats.hpp"
+#include "outputs/stream_names.hpp"
 #include "runtime/node_types.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -22,24 +22,21 @@ const Saveable<WriteLabels> kSaveable([](Fields& fields, WriteLabels& writer) {
 class WriteLabelsNode final : public Node {
  public:
   explicit WriteLabelsNode(const WriteLabels& options)
-      : scores_(options.scores), folders_(StreamPaths::folders(options.folder)) {}
+      : scores_(options.scores), folders_(options.folder) {}
 
   Contract contract() const override {
-    return {
-        .name = "write labels", .needs_objects = Need::IfPresent, .writes = {folders_.single()}};
+    return {.name = "write labels", .needs_objects = Need::IfPresent, .writes = {folders_.root()}};
   }
 
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
-    folders_.update(stage);
-    stage.journal().add_output(folders_.single());
+    folders_.open(stage);
     path_.reserve(PATH_MAX);
     text_.reserve(kLongestRow * stage.facts().max_objects);
   }
 
   void stream_started(const Sample& first, NodeContext& context) override {
-    folders_.update(StageContext::of(context));
-    make_folders(folders_[first.stream()]);
+    folders_.make(first.stream(), StageContext::of(context));
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
@@ -69,13 +66,13 @@ class WriteLabelsNode final : public Node {
     if (sample.stream_info().is_stills) {
       path_ += std::filesystem::path(sample.source()).stem().native();
     } else {
-      fmt::format_to(std::back_inserter(path_), "{:06}", sample.frame());
+      append_frame_name(path_, sample.frame());
     }
     path_ += ".txt";
   }
 
   bool scores_;
-  StreamPaths folders_;
+  StreamFolders folders_;
   std::string path_;
   std::string text_;
   std::set<std::string> written_stills_;

@@ -92,7 +92,9 @@ class CocoSyntax final : public ResultSyntax {
       start_item(out, id, id == 1);
       out += R"(,"file_name":)";
       if (image.path.empty()) {
-        append_json_string(out, fmt::format("{}{:06}.jpg", folders[image.stream], image.frame));
+        std::string name = folders[image.stream];
+        append_frame_name(name, image.frame);
+        append_json_string(out, name + ".jpg");
       } else {
         const std::filesystem::path path = image.path;
         append_json_string(out, (streams.size() == 1 ? path.filename() : path).native());

@@ -1,7 +1,10 @@
 #include "outputs/stream_names.hpp"
 
 #include <filesystem>
+#include <iterator>
 #include <map>
+
+#include <fmt/format.h>
 
 namespace zerohop {
 namespace {
@@ -39,6 +42,10 @@ std::vector<std::string> stream_names(std::span<const std::shared_ptr<const Stre
     }
   }
   return names;
+}
+
+void append_frame_name(std::string& out, std::int64_t frame) {
+  fmt::format_to(std::back_inserter(out), "{:06}", frame);
 }
 
 }  // namespace zerohop

@@ -65,8 +65,8 @@ def yolov5(model, picture):
     return suppress(rows[:, :4], rows[:, 4:5] * rows[:, 5:], unmap)
 
 
-def end_to_end(model, picture, side=toy_models.SIZE):
-    canvas, unmap = letterbox(picture, side, centred=True)
+def end_to_end(model, picture):
+    canvas, unmap = letterbox(picture, toy_models.SIZE, centred=True)
     rows = infer(model, canvas / 255)["output0"]
     rows = rows[rows[:, 4] > CONFIDENCE]
     return rows[:, 5], rows[:, 4], unmap(rows[:, :4])
