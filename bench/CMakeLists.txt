@@ -1,11 +1,13 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(network_rate network_rate.cpp)
-target_link_libraries(network_rate PRIVATE zerohop zerohop_internals CLI11::CLI11
+foreach(program jpeg_rate network_rate)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE zerohop zerohop_internals CLI11::CLI11
                                            nlohmann_json::nlohmann_json)
-if(ZEROHOP_CUDA)
-  add_dependencies(network_rate zerohop_cuda)
-endif()
+  if(ZEROHOP_CUDA)
+    add_dependencies(${program} zerohop_cuda)
+  endif()
+endforeach()
 
 add_executable(runtime_overhead runtime_overhead.cpp)
 target_link_libraries(runtime_overhead PRIVATE zerohop fmt::fmt)

@@ -7,6 +7,13 @@
 #define ZEROHOP_SHARED inline
 #endif
 
+/// Before a loop of such a formula, whose arrays stay in a GPU's registers only if it is unrolled.
+#ifdef __CUDA_ARCH__
+#define ZEROHOP_UNROLL _Pragma("unroll")
+#else
+#define ZEROHOP_UNROLL
+#endif
+
 namespace zerohop {
 
 template <class T>

@@ -4,7 +4,7 @@ block()
   pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET GLOBAL
                     libavcodec>=59.37 libavformat libavutil libswscale)
 endblock()
-pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
+pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 zerohop_part(media
   SOURCES
@@ -26,6 +26,7 @@ zerohop_part(media
     frame_reader.cpp
     image_files.cpp
     image_reader.cpp
+    jpeg/header.cpp
     jpeg_compressor.cpp
     jpeg_decoder.cpp
     jpeg_encoder_cpu.cpp
@@ -42,7 +43,8 @@ zerohop_part(media
   CUDA_SOURCES
     cuda/ffmpeg_gpu_cuda.cpp
     cuda/nvjpeg_decoder.cpp
-    cuda/nvjpeg_encoder.cpp
+    jpeg/encoder_cuda.cpp
+    jpeg/scan.cu
   CUDA_LIBRARIES CUDA::nvjpeg)
 
 # It may have been built against a newer C library than the one that programs are linked with.

@@ -19,7 +19,7 @@ class JpegEncoder {
   virtual ~JpegEncoder() = default;
 
   /// Whether an image that yuv420_image did not lay out, such as a crop, can be encoded as it lies.
-  /// The libraries read whole 2x2 blocks, and may load several bytes at once.
+  /// Encoders read whole 2x2 blocks, and may load several bytes at once.
   static bool takes_layout(const ImageView& image) {
     const auto is_aligned = [](const Channel& channel) {
       constexpr int kAlignment = 16;

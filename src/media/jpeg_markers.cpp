@@ -49,32 +49,38 @@ Orientation orientation_in(std::string_view exif) {
 
 }  // namespace
 
-JpegMarkers JpegMarkers::of(std::string_view file) {
+std::optional<JpegSegment> JpegSegments::next() {
   constexpr std::uint32_t kFirstWithLength = 0xFFC0;
-  constexpr std::uint32_t kStartOfScan = 0xFFDA;
-  constexpr std::uint32_t kApp1 = 0xFFE1;
   constexpr std::uint32_t kFill = 0xFFFF;
+  const Bytes bytes{file_};
+  // Decoders pass over stray bytes between segments.
+  for (; !has_reached_scan_ && offset_ + 4 <= file_.size(); ++offset_) {
+    const std::uint32_t marker = bytes.number(offset_, 2);
+    const std::size_t length = bytes.number(offset_ + 2, 2);
+    if (marker >= kFirstWithLength && marker != kFill && length >= 2) {
+      const JpegSegment segment{marker, file_.substr(offset_ + 4, length - 2)};
+      offset_ += 2 + length;
+      has_reached_scan_ = marker == JpegSegment::kStartOfScan;
+      return segment;
+    }
+  }
+  return std::nullopt;
+}
+
+JpegMarkers JpegMarkers::of(std::string_view file) {
+  constexpr std::uint32_t kApp1 = 0xFFE1;
   constexpr std::string_view kExifSignature = "Exif\0\0"sv;
 
   JpegMarkers markers;
-  const Bytes bytes{file};
   std::string_view exif;
-  for (std::size_t offset = 2; !markers.has_start && offset + 4 <= file.size();) {
-    const std::uint32_t marker = bytes.number(offset, 2);
-    const std::size_t length = bytes.number(offset + 2, 2);
-    // Decoders pass over stray bytes between segments.
-    if (marker < kFirstWithLength || marker == kFill || length < 2) {
-      ++offset;
-      continue;
+  JpegSegments segments(file);
+  while (const std::optional<JpegSegment> segment = segments.next()) {
+    if (segment->marker == kApp1 && exif.empty() && segment->body.starts_with(kExifSignature)) {
+      exif = segment->body.substr(kExifSignature.size());
     }
-    const std::string_view segment = file.substr(offset + 4, length - 2);
-    if (marker == kApp1 && exif.empty() && segment.starts_with(kExifSignature)) {
-      exif = segment.substr(kExifSignature.size());
-    }
-    offset += 2 + length;
-    if (marker == kStartOfScan && offset < file.size()) {
+    if (segment->marker == JpegSegment::kStartOfScan && !segments.rest().empty()) {
       markers.has_start = true;
-      markers.has_end = file.substr(offset).rfind("\xFF\xD9") != std::string_view::npos;
+      markers.has_end = segments.rest().rfind("\xFF\xD9") != std::string_view::npos;
     }
   }
   markers.orientation = orientation_in(exif);

@@ -11,6 +11,7 @@
 #include "engine/onnxruntime/session.hpp"
 #include "engine/openvino/api.hpp"
 #include "media/codec_support.hpp"
+#include "media/gpu_jpeg_decoder.hpp"
 #include "media/jpeg_encoder.hpp"
 #include "model/hub/http.hpp"
 #include "zerohop/error.hpp"
@@ -78,16 +79,16 @@ std::vector<Component> libraries(const FirstGpu& gpu) {
           gpu.status()};
 }
 
-/// One library does both directions, on the CPU and on a GPU, so starting its encoder tries it.
-void add_jpeg(std::vector<Component>& codecs, const FirstGpu& gpu) {
-  const auto start = [](Queue& queue) -> std::string {
-    return make_on<JpegEncoder>(queue)->name();
-  };
-  codecs.push_back(check("jpeg-software", [&] {
+std::string start_jpeg_encoder(Queue& queue) {
+  return make_on<JpegEncoder>(queue)->name();
+}
+
+/// One library does both directions, so starting its encoder tries it.
+Component software_jpeg() {
+  return check("jpeg-software", [] {
     const auto cpu = open_device(Device::cpu(), MemoryMode::Auto).context;
-    return start(*cpu->make_queue(Priority::Normal));
-  }));
-  codecs.push_back(gpu.check_on("jpeg-nvjpeg", start));
+    return start_jpeg_encoder(*cpu->make_queue(Priority::Normal));
+  });
 }
 
 std::vector<Component> decoders(const FirstGpu& gpu) {
@@ -96,7 +97,11 @@ std::vector<Component> decoders(const FirstGpu& gpu) {
     found.push_back(check(codec + "-software", std::bind_front(probe_software_decoder, codec)));
     found.push_back(gpu.check_on(codec + "-nvdec", std::bind_front(probe_nvdec, codec)));
   }
-  add_jpeg(found, gpu);
+  found.push_back(software_jpeg());
+  found.push_back(gpu.check_on("jpeg-nvjpeg", [](Queue& queue) {
+    make_on<GpuJpegDecoder>(queue);
+    return nvjpeg_version();
+  }));
   return found;
 }
 
@@ -106,7 +111,8 @@ std::vector<Component> encoders(const FirstGpu& gpu) {
     found.push_back(check(codec + "-software", std::bind_front(probe_software_encoder, codec)));
     found.push_back(gpu.check_on(codec + "-nvenc", std::bind_front(probe_nvenc, codec)));
   }
-  add_jpeg(found, gpu);
+  found.push_back(software_jpeg());
+  found.push_back(gpu.check_on("jpeg-cuda", start_jpeg_encoder));
   return found;
 }
 

@@ -111,7 +111,8 @@ def test_the_gpu_is_as_nvidia_smi_describes_it(report):
     assert first["memory_bytes"] > 1 << 30
     for name in ["cuda", "cudnn", "nvjpeg", "nvrtc", "zerohop-cuda"]:
         assert libraries[name]["available"], libraries[name]
-    assert report["encoders"]["jpeg-nvjpeg"]["available"]
+    assert report["decoders"]["jpeg-nvjpeg"]["available"]
+    assert report["encoders"]["jpeg-cuda"]["available"]
 
 
 @pytest.mark.parametrize(

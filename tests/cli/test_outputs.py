@@ -133,7 +133,7 @@ def test_report_accounts_for_the_run(zerohop, clip, square_finder, tmp_path):
     assert sum(stage["share"] for stage in stages.values()) == pytest.approx(1)
     assert report["hot_allocations"] == {"device": 0, "pinned": 0, "host": 0}
     chosen = {choice["choice"] for choice in report["choices"]}
-    on_gpu, on_cpu = {"cuda:0", "nvdec", "native", "nvjpeg"}, {"cpu", "software", "onnxruntime"}
+    on_gpu, on_cpu = {"cuda:0", "nvdec", "native", "cuda"}, {"cpu", "software", "onnxruntime"}
     assert chosen >= (on_gpu if zerohop.device == "cuda" else on_cpu)
 
 

@@ -183,7 +183,7 @@ TEST_P(Encoding, TheReportNamesTheEncoder) {
     return found != stats.choices.end() ? found->choice : "";
   };
   EXPECT_THAT(encoder_for(Codec::H264), AnyOf("h264_nvenc", "libopenh264", "libx264"));
-  EXPECT_EQ(encoder_for(Codec::Mjpeg), GetParam().starts_with("cuda") ? "nvjpeg" : "libjpeg-turbo");
+  EXPECT_EQ(encoder_for(Codec::Mjpeg), GetParam().starts_with("cuda") ? "cuda" : "libjpeg-turbo");
 }
 
 TEST_P(Encoding, WithoutAnHevcEncoderTheBuildSaysWhatToInstall) {
