@@ -75,6 +75,16 @@ class Benchmark:
         figures: Json = json.loads(execute(*command, *settings))
         return figures
 
+    def jpeg(self) -> Json:
+        picture = self.work / "still/000000.jpg"
+        if not picture.exists():
+            write_jpegs(self.options.clip, 1, picture.parent)
+        program = self.zerohop.build / "bin/jpeg_rate"
+        figures: Json = json.loads(
+            execute(program, picture, "--device", self.options.device, "--seconds", 1)
+        )
+        return figures
+
     def job(self) -> Json:
         return self.second_run(self.video)
 
@@ -114,6 +124,7 @@ class Benchmark:
 
 PARTS: dict[str, tuple[str, Callable[[Benchmark], Json]]] = {
     "network": ("zerohop, network alone", Benchmark.network),
+    "jpeg": ("zerohop, JPEG encoder alone", Benchmark.jpeg),
     "job": ("zerohop, end to end", Benchmark.job),
     "folders": ("zerohop, end to end from JPEGs", Benchmark.folders),
     "compiled": ("torch.compile, network alone", Benchmark.compiled),
@@ -144,6 +155,9 @@ def judge(results: dict[str, Json], options: argparse.Namespace) -> dict[str, bo
         checks[f"{part}: a JPEG for every frame"] = job["jpeg_files"] == job["frames"] == frames
         checks[f"{part}: 20 or more objects a frame"] = job["objects_per_frame"] >= 20
         checks[f"{part}: 1,000 fps end to end"] = job["fps"] >= 1000
+        if results.keys() >= {"network", "jpeg"}:
+            share = job["fps"] * (1 / results["network"]["fps"] + 1 / results["jpeg"]["fps"])
+            checks[f"{part} / (network and JPEG) is {share:.2f}, and must reach 0.9"] = share >= 0.9
     for ours, peer, factor in (("job", "track", 10), ("network", "compiled", 1)):
         if ours in results and peer in results:
             ratio = results[ours]["fps"] / results[peer]["fps"]

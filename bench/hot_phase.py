@@ -109,6 +109,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         # CUPTI sees copies, but not what a kernel reads or writes through mapped memory.
         job = ["--model", options.model, "--track", "--memory", "discrete"]
+        # Left to itself, the longer clip would get more decoders, and each allocates as it opens.
+        job += ["--decoders", 2]
         clips = [
             loop_clip(options.clip, n * options.frames, Path(folder, f"{n}.mp4")) for n in (1, 2)
         ]

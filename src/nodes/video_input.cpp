@@ -21,6 +21,9 @@ namespace {
 constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
 /// Frames that are decoded early get this part of the free memory. The network has yet to open.
 constexpr int kMemoryParts = 4;
+/// NVDEC sessions open one at a time, a tenth of a second each, and hold up the network's start.
+/// If all of them raced, the stream whose turn is first might be last.
+constexpr int kOpeningAtOnce = 2;
 
 const Saveable<VideoInput> kSaveable([](Fields& fields, VideoInput& input) {
   fields.required("sources", input.sources);
@@ -92,14 +95,8 @@ class VideoInputNode final : public Node, public Plannable {
       }
     }
 
-    for (Input& input : inputs_) {
-      if (!input.is_single) {
-        input.thread->start(*buffers_, spares_, max_frames_);
-      }
-    }
-    for (int started = 0; started < batch; ++started) {
-      start_next_single();
-    }
+    start_next(waiting_singles_, batch);
+    start_next(waiting_others_, on_gpu ? kOpeningAtOnce : count);
     next_.reserve(1);
   }
 
@@ -114,8 +111,8 @@ class VideoInputNode final : public Node, public Plannable {
       if (more && next_.empty()) {
         break;
       }
-      if (input.is_single && input.frames == 0) {
-        start_next_single();
+      if (input.frames == 0) {
+        start_next(input.is_single ? waiting_singles_ : waiting_others_, 1);
       }
       if (!more) {
         context.end_stream(input.stream->id);
@@ -176,16 +173,14 @@ class VideoInputNode final : public Node, public Plannable {
       stream.expected_frames = std::min(stream.expected_frames, max_frames_);
       input.stream = stage.add_stream(std::move(stream));
       turns_.push_back(&input);
-      if (input.is_single) {
-        waiting_singles_.push_back(&input);
-      }
+      (input.is_single ? waiting_singles_ : waiting_others_).push_back(&input);
     }
   }
 
-  void start_next_single() {
-    if (!waiting_singles_.empty()) {
-      waiting_singles_.front()->thread->start(*buffers_, spares_, max_frames_);
-      waiting_singles_.pop_front();
+  void start_next(std::deque<Input*>& waiting, int count) {
+    for (; count > 0 && !waiting.empty(); --count) {
+      waiting.front()->thread->start(*buffers_, spares_, max_frames_);
+      waiting.pop_front();
     }
   }
 
@@ -207,7 +202,9 @@ class VideoInputNode final : public Node, public Plannable {
   /// The inputs that have not ended.
   std::vector<Input*> turns_;
   std::size_t turn_ = 0;
+  /// Inputs that have not started. Each starts when one before it has given its first frame.
   std::deque<Input*> waiting_singles_;
+  std::deque<Input*> waiting_others_;
   std::vector<DecodingThread::Decoded> next_;
 };
 

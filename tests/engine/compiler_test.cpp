@@ -3,7 +3,6 @@
 #include "core/files.hpp"
 #include "engine/models.hpp"
 #include "engine/native/plan.hpp"
-#include "engine/unproven.hpp"
 
 namespace zerohop::testing {
 namespace {
@@ -55,7 +54,6 @@ TEST(Compiler, AFocusStemBecomesOneConvolution) {
 }
 
 TEST(Compiler, AResidualsReluBecomesPartOfItsConvolution) {
-  const UnprovenKernels fused;
   ModelBuilder model;
   build_residual_classifier(model, 1);
   EXPECT_THAT(to_string(compile_for(model, {1, 3, 32, 32})), Not(HasSubstr(": relu")));
@@ -102,7 +100,6 @@ TEST(Compiler, SaysWhatItNeedsOfAnOperatorThatItKnows) {
   });
   expect_need("have not run on hardware",
               [](auto& model, const auto& x) { return model.node("GlobalAveragePool", {x}); });
-  const UnprovenKernels unproven;
   expect_need("not squared", [](auto& model, const auto& x) {
     return model.node("ReduceMean", {model.node("Mul", {x, x})}, {{"axes", Integers{3}}});
   });

@@ -3,7 +3,6 @@
 #include "engine/model_builder.hpp"
 #include "engine/native/plan.hpp"
 #include "engine/running.hpp"
-#include "engine/unproven.hpp"
 #include "support/devices.hpp"
 
 namespace zerohop::testing {
@@ -131,9 +130,6 @@ class Int8 : public DeviceTest {
   }
 
   bool is_on_gpu() const { return device().device().kind == DeviceKind::Cuda; }
-
- private:
-  UnprovenKernels unproven_;
 };
 ZEROHOP_TEST_ON(Int8, "cpu", "cuda");
 
@@ -212,13 +208,6 @@ TEST_P(Int8, RefusesIntegersThatItWouldMisread) {
                  4);
     expect_refusal(model, shape, "one positive scale");
   }
-}
-
-TEST_P(Int8, IsRefusedUnlessAskedFor) {
-  unsetenv("ZEROHOP_UNPROVEN");
-  ModelBuilder model;
-  model.output(model.rounded(model.input({1, 4}), 1), 2);
-  expect_refusal(model, {1, 4}, "have not run on hardware");
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "engine/models.hpp"
 #include "engine/running.hpp"
-#include "engine/unproven.hpp"
 #include "support/devices.hpp"
 
 namespace zerohop::testing {
@@ -64,12 +63,10 @@ TEST_P(Native, RunsAFocusStem) {
 TEST_P(Native, RunsAResidualClassifier) {
   ModelBuilder model;
   build_residual_classifier(model, 2);
-  const UnprovenKernels unproven;
   expect_agreement(model.load(), {1, 3, 32, 32});
 }
 
 TEST_P(Native, RunsMeansAndDenseLayers) {
-  const UnprovenKernels unproven;
   ModelBuilder model(18);
   const std::string x = model.input({1, 6, 5, 4});
   const std::string means =

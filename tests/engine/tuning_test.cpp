@@ -7,7 +7,6 @@
 #include "engine/models.hpp"
 #include "engine/native/tuning_cache.hpp"
 #include "engine/running.hpp"
-#include "engine/unproven.hpp"
 #include "support/devices.hpp"
 
 namespace zerohop::testing {
@@ -99,7 +98,6 @@ void build_assorted_layers(ModelBuilder& model, const Shape& shape, bool is_quan
 
 // The tuner passes over a wrong kernel, so the network's results would not show one.
 TEST_P(Tuning, FindsEveryKernelOfOurOwnRight) {
-  const UnprovenKernels unproven;
   const Shape shape{1, 32, 141, 150};
   for (const bool is_quantised : {false, true}) {
     ModelBuilder model;

@@ -17,7 +17,7 @@ struct OwnKernel final : ConvolutionKernel {
 };
 
 template <auto kSuits, auto kLaunch>
-KernelFamily own_family(std::string_view name) {
+KernelFamily own_family(std::string_view name, bool is_enough) {
   return {name,
           [](const Convolution& layer, const cudnn::Handle& /*handle*/) {
             return std::vector<KernelPointer>(kSuits(layer) ? 1 : 0,
@@ -26,7 +26,8 @@ KernelFamily own_family(std::string_view name) {
           [](const Convolution& /*layer*/, const std::string& /*state*/,
              const cudnn::Handle& /*handle*/) -> KernelPointer {
             return std::make_shared<OwnKernel<kLaunch>>();
-          }};
+          },
+          is_enough};
 }
 
 bool suits_depthwise(const Convolution& layer) {
@@ -41,9 +42,9 @@ bool suits_plain(const Convolution& /*layer*/) {
 
 std::span<const KernelFamily> tuned_families() {
   static const std::array families{
-      own_family<suits_stem, launch_stem>("stem"),
-      own_family<suits_narrow, launch_narrow>("narrow"),
-      own_family<suits_depthwise, launch_depthwise>("depthwise"),
+      own_family<suits_stem, launch_stem>("stem", /*is_enough=*/true),
+      own_family<suits_narrow, launch_narrow>("narrow", /*is_enough=*/false),
+      own_family<suits_depthwise, launch_depthwise>("depthwise", /*is_enough=*/true),
       hopper::family(),
       cudnn_family<CudnnForm::Fused>("cudnn"),
       cudnn_family<CudnnForm::Product>("cudnn-matmul"),
@@ -53,7 +54,8 @@ std::span<const KernelFamily> tuned_families() {
 }
 
 const KernelFamily& plain_family() {
-  static const KernelFamily family = own_family<suits_plain, launch_plain>("plain");
+  static const KernelFamily family =
+      own_family<suits_plain, launch_plain>("plain", /*is_enough=*/true);
   return family;
 }
 

@@ -91,9 +91,8 @@ class CudaNetwork final : public NativeNetwork {
     queue.synchronize();
 
     const Tuning tuning = choose_kernels(queue, convolutions(), config);
-    detail_ = fmt::format("{}, {} steps in a CUDA graph, cuDNN {}.{}, {}", plan_->precision(),
-                          plan_->steps.size(), cudnnGetVersion() / 10000,
-                          cudnnGetVersion() / 100 % 100, tuning.detail);
+    detail_ = fmt::format("{}, {} steps in a CUDA graph, {}", plan_->precision(),
+                          plan_->steps.size(), tuning.detail);
 
     cudaStream_t stream = stream_of(queue);
     check(cudaMemsetAsync(arena_.data(), 0, arena_.size(), stream), "clear the network's memory");

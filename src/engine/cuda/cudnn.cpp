@@ -31,10 +31,13 @@ void check(cudnnStatus_t status, const char* action) {
               "check that all of cuDNN 9 for CUDA 13, and NVRTC, are installed");
 }
 
-Handle make_handle() {
-  cudnnHandle_t handle = nullptr;
-  check(cudnnCreate(&handle), "start");
-  return {handle, cudnnDestroy};
+const std::shared_ptr<cudnnContext>& Handle::started() const {
+  if (!*context_) {
+    cudnnHandle_t handle = nullptr;
+    check(cudnnCreate(&handle), "start");
+    *context_ = {handle, cudnnDestroy};
+  }
+  return *context_;
 }
 
 Descriptor::Descriptor(cudnnBackendDescriptorType_t type) : state_(std::make_shared<State>()) {
@@ -68,7 +71,7 @@ Descriptor& Descriptor::set(cudnnBackendAttributeName_t name,
 }
 
 Descriptor& Descriptor::set(cudnnBackendAttributeName_t name, const Handle& handle) {
-  state_->kept.push_back(handle);
+  state_->kept.push_back(handle.started());
   return set(name, CUDNN_TYPE_HANDLE, handle.get());
 }
 

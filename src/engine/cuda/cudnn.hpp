@@ -14,9 +14,17 @@ namespace zerohop::cudnn {
 
 void check(cudnnStatus_t status, const char* action);
 
-/// One thread uses a handle at a time.
-using Handle = std::shared_ptr<cudnnContext>;
-Handle make_handle();
+/// It starts cuDNN when it is first used, which takes a while. Copies share it, and one thread uses
+/// it at a time.
+class Handle {
+ public:
+  const std::shared_ptr<cudnnContext>& started() const;
+  cudnnHandle_t get() const { return started().get(); }
+
+ private:
+  using Context = std::shared_ptr<cudnnContext>;
+  std::shared_ptr<Context> context_ = std::make_shared<Context>();
+};
 
 /// A backend descriptor. Copies share it, and it keeps alive those that it was given.
 class Descriptor {

@@ -13,14 +13,13 @@
 #include "core/worker_pool.hpp"
 #include "engine/cuda/trials.hpp"
 #include "engine/native/tuning_cache.hpp"
-#include "engine/native/unproven.hpp"
 #include "zerohop/error.hpp"
 
 namespace zerohop::native {
 namespace {
 
 /// Raise it when the kernels change, so that old choices are made again.
-constexpr int kKernelsVersion = 1;
+constexpr int kKernelsVersion = 2;
 constexpr int kMostThreads = 16;
 
 struct Candidate {
@@ -39,8 +38,8 @@ std::string cache_name(const DeviceContext& device, const std::string& model_has
                        const std::map<std::string, Convolution>& layers) {
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "tell its version");
-  std::string setting = fmt::format("{} {} {} {} {} {}", kKernelsVersion, wants_unproven_kernels(),
-                                    device.name(), driver, CUDART_VERSION, cudnnGetVersion());
+  std::string setting = fmt::format("{} {} {} {} {}", kKernelsVersion, device.name(), driver,
+                                    CUDART_VERSION, cudnnGetVersion());
   for (const auto& [signature, layer] : layers) {
     setting += fmt::format("\n{} {}", layer.batch, signature);
   }
@@ -59,7 +58,7 @@ ChosenKernel restore(const Convolution& layer, const Choice& choice, const cudnn
   }
 }
 
-void prepare(Layer& layer, const Choices& cached, const cudnn::Handle& handle) {
+void prepare(Layer& layer, const Choices& cached, bool tries_all, const cudnn::Handle& handle) {
   if (const auto choice = cached.find(layer.signature); choice != cached.end()) {
     layer.chosen = restore(layer.convolution, choice->second, handle);
   }
@@ -67,23 +66,25 @@ void prepare(Layer& layer, const Choices& cached, const cudnn::Handle& handle) {
     return;
   }
   for (const KernelFamily& family : tuned_families()) {
-    for (const KernelPointer& kernel : family.propose(layer.convolution, handle)) {
+    const std::vector<KernelPointer> kernels = family.propose(layer.convolution, handle);
+    for (const KernelPointer& kernel : kernels) {
       layer.candidates.push_back({{&family, kernel}});
+    }
+    if (family.is_enough && !kernels.empty() && !tries_all) {
+      return;
     }
   }
 }
 
 /// Compiling is most of the time, and is spread over the cores.
-void prepare_all(const DeviceContext& device, std::vector<Layer>& layers, const Choices& cached) {
+void prepare_all(const DeviceContext& device, std::vector<Layer>& layers, const Choices& cached,
+                 bool tries_all) {
   const int count = static_cast<int>(layers.size());
   WorkerPool pool(std::min({count, available_cores(), kMostThreads}));
-  std::vector<cudnn::Handle> handles(pool.size());
+  const std::vector<cudnn::Handle> handles(pool.size());
   pool.for_each(count, [&](int index, int worker) {
-    if (!handles[worker]) {
-      device.bind_thread();
-      handles[worker] = cudnn::make_handle();
-    }
-    prepare(layers[index], cached, handles[worker]);
+    device.bind_thread();
+    prepare(layers[index], cached, tries_all, handles[worker]);
   });
 }
 
@@ -110,7 +111,7 @@ ChosenKernel fastest_right_kernel(Queue& queue, Layer& layer, const NativeNetwor
     }
   }
   queue.synchronize();
-  return {&plain_family(), plain_family().restore(layer.convolution, {}, nullptr)};
+  return {&plain_family(), plain_family().restore(layer.convolution, {}, {})};
 }
 
 /// Returns what the report should say. A cache that cannot be written only costs time.
@@ -144,21 +145,28 @@ Tuning choose_kernels(Queue& queue, const std::map<std::string, Convolution>& la
   for (const auto& [signature, convolution] : layers) {
     work.push_back({signature, convolution});
   }
-  prepare_all(queue.device(), work, cache_folder.empty() ? Choices() : load_choices(path));
+  prepare_all(queue.device(), work, cache_folder.empty() ? Choices() : load_choices(path),
+              /*tries_all=*/config.on_trial != nullptr);
 
   Tuning tuning{.detail = "tuning from the cache"};
   bool has_tuned = false;
   int plain = 0;
+  int from_cudnn = 0;
   for (Layer& layer : work) {
     if (!layer.chosen.kernel) {
       layer.chosen = fastest_right_kernel(queue, layer, config);
       has_tuned = true;
     }
     plain += layer.chosen.family == &plain_family() ? 1 : 0;
+    from_cudnn += layer.chosen.family->name.starts_with("cudnn") ? 1 : 0;
     tuning.kernels[layer.signature] = layer.chosen;
   }
   if (has_tuned) {
     tuning.detail = cache_folder.empty() ? "tuned now" : save(path, tuning);
+  }
+  if (from_cudnn > 0) {
+    tuning.detail += fmt::format(", {} of {} layer shapes on cuDNN {}.{}", from_cudnn, work.size(),
+                                 cudnnGetVersion() / 10000, cudnnGetVersion() / 100 % 100);
   }
   if (plain > 0) {
     tuning.detail +=

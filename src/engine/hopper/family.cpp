@@ -12,7 +12,6 @@
 #include "engine/cuda/gpu_attribute.hpp"
 #include "engine/hopper/launch.hpp"
 #include "engine/hopper/packing.hpp"
-#include "engine/native/unproven.hpp"
 
 namespace zerohop::native::hopper {
 namespace {
@@ -139,8 +138,7 @@ class HopperKernel final : public ConvolutionKernel {
 };
 
 bool suits(const Convolution& layer) {
-  return wants_unproven_kernels() && gpu_attribute(cudaDevAttrComputeCapabilityMajor) == 9 &&
-         layer.groups == 1 && layer.activation != Function::Sigmoid &&
+  return gpu_attribute(cudaDevAttrComputeCapabilityMajor) == 9 && layer.groups == 1 &&
          layer.input.channels % layer.input.format.channel_group() == 0;
 }
 
@@ -168,7 +166,7 @@ KernelPointer restore(const Convolution& layer, const std::string& state,
 }  // namespace
 
 KernelFamily family() {
-  return {"hopper", propose, restore};
+  return {.name = "hopper", .propose = propose, .restore = restore, .is_enough = true};
 }
 
 }  // namespace zerohop::native::hopper

@@ -67,6 +67,8 @@ class Team : public SharedMemory {
       results.template activate<Function::Silu>();
     } else if (arguments_.activation == Function::Relu) {
       results.template activate<Function::Relu>();
+    } else if (arguments_.activation == Function::Sigmoid) {
+      results.template activate<Function::Sigmoid>();
     }
     if (arguments_.residual.format.is_quantised()) {
       results.template add_residual<std::int8_t>();

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include "core/files.hpp"
-#include "engine/native/unproven.hpp"
 
 namespace zerohop::native {
 namespace {
@@ -36,11 +35,6 @@ Error Call::refusal(std::string_view need) const {
           fmt::format("the native engine needs {} in {} '{}' of {}", need, node_.type, node_.name,
                       quoted(source_.file.path)),
           "use --backend auto or onnxruntime"};
-}
-
-void Call::require_unproven() const {
-  require(wants_unproven_kernels(),
-          "ZEROHOP_UNPROVEN=1, for kernels that have not run on hardware,");
 }
 
 bool Call::has_input(int index) const {

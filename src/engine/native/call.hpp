@@ -44,9 +44,6 @@ class Call {
     }
   }
 
-  /// For an operator whose kernels have not run on hardware.
-  void require_unproven() const;
-
   bool has_input(int index) const;
   NodeId input(int index) const;
   Shape shape(int index) const { return graph_[input(index)].shape; }

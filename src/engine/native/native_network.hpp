@@ -35,7 +35,7 @@ class NativeNetwork : public Network {
     std::string model_hash;
     /// Empty for no cache.
     std::filesystem::path cache_folder;
-    /// With this the tuner checks every candidate, and not only the fastest, and tells of each.
+    /// With this the tuner asks every family, checks every candidate, and tells of each.
     std::function<void(const TrialResult&)> on_trial;
   };
 

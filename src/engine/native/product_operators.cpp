@@ -18,7 +18,6 @@ Results mat_mul(Call& call) {
 
 /// A dense layer is a 1x1 convolution of one pixel, and so runs on the same tensor cores.
 Results gemm(Call& call) {
-  call.require_unproven();
   const auto is_one = [&](const char* name) {
     const Node* const value = call.attribute(name);
     return value == nullptr || *value->as<Constant>()->elements == std::vector{1.0};
@@ -59,7 +58,6 @@ bool is_a_power(const Node& node) {
 
 /// The mean over the axes from `first` on, as a product with a column of equal weights.
 NodeId mean_from(Call& call, int first, bool keeps_axes) {
-  call.require_unproven();
   // A normalisation that is spelt out squares its input, which FP16 cannot hold from 256 on.
   call.require(!is_a_power(call.graph()[call.input(0)]), "values that are not squared");
   const Shape shape = call.shape(0);

@@ -21,7 +21,6 @@ struct Parameters {
 };
 
 Parameters read_parameters(const Call& call) {
-  call.require_unproven();
   call.require(call.integer("block_size", 0) == 0, "scales that are not by blocks");
 
   Parameters parameters{*call.constant(Scale).elements};

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/native/passes.hpp"
-#include "engine/native/unproven.hpp"
 
 // Each rule looks at one node and may replace it with an equal one. It copies what it needs of
 // other nodes first, because adding to the graph moves them.
@@ -87,7 +86,7 @@ void fuse_residual(Graph& graph, NodeId id, const Uses& uses) {
 }
 
 void fuse_rectified_sum(Graph& graph, NodeId id, const Uses& uses) {
-  if (!applies(graph[id], Function::Relu) || !wants_unproven_kernels()) {
+  if (!applies(graph[id], Function::Relu)) {
     return;
   }
   const NodeId source = graph[id].inputs[0];

@@ -16,10 +16,6 @@ extern "C" {
 namespace zerohop {
 namespace {
 
-// UNTRIED ON HARDWARE: until cutting has run on NVDEC, it does so only when asked to. Once
-// tests/codecs/cutting_test.cpp and bench/streams.py pass on a GPU, remove this and its use.
-constexpr bool kCutsOnNvdecUnasked = false;
-
 CutPlan whole(std::string reason) {
   return {.reason = std::move(reason)};
 }
@@ -31,9 +27,6 @@ CutPlan fair_share(const Demuxer& demuxer, Queue& queue, DecodeMode mode, int vi
   if (const int units = wants_gpu ? count_nvdec_units(demuxer.parameters()) : 0; units > 0) {
     if (units <= videos) {
       return whole("the GPU has no idle decoder");
-    }
-    if (!kCutsOnNvdecUnasked) {
-      return whole(fmt::format("--decoders would use more of the GPU's {}", units));
     }
     // Streams advance in step, so rounding down would leave units idle.
     return {{.decoders = (units + videos - 1) / videos}};
