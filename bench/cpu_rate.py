@@ -21,19 +21,6 @@ FEWEST_OBJECTS = 20
 OPENVINO_BATCHES = (1, 4)
 
 
-def make_clip(footage: Path, frames: int, target: Path) -> Path:
-    """Tile four stretches of the footage into 1080p H.264, which gives four times the objects."""
-    tiles = [
-        f"[0]trim=start_frame={tile * frames},setpts=PTS-STARTPTS,scale=960:540[{tile}t]"
-        for tile in range(4)
-    ]
-    graph = ";".join([*tiles, "[0t][1t][2t][3t]xstack=grid=2x2,setsar=1"])
-    source = ["-stream_loop", -1, "-r", 30, "-i", footage, "-filter_complex", graph]
-    codec = ["-pix_fmt", "yuv420p", "-c:v", "libx264", "-preset", "fast", "-b:v", "5M", "-g", 50]
-    execute("ffmpeg", "-v", "error", *source, "-frames:v", frames, "-an", *codec, target)
-    return target
-
-
 @dataclass(frozen=True)
 class Contest:
     zerohop: Zerohop
@@ -115,10 +102,9 @@ def report(runs: dict[str, list[Json]], json_file: Path | None) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("footage", type=Path, help="such as vtest.avi")
+    parser.add_argument("clip", type=Path, help="from bench/make-clip, at 1080p")
     parser.add_argument("--weights", type=Path, required=True, help="an Ultralytics checkpoint")
     parser.add_argument("--size", default="640x640", help="the network's input, for all alike")
-    parser.add_argument("--frames", type=int, default=160)
     parser.add_argument("--rounds", type=int, default=3)
     Zerohop.add_options(parser, device="cpu")
     options = parser.parse_args()
@@ -126,9 +112,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        clip = make_clip(options.footage, options.frames, folder / "clip.mp4")
         zerohop = Zerohop.from_options(options)
-        entrants = Contest(zerohop, options.weights, clip, width, height, folder).entrants()
+        entrants = Contest(zerohop, options.weights, options.clip, width, height, folder).entrants()
         runs: dict[str, list[Json]] = {entrant: [] for entrant in entrants}
         for _ in range(options.rounds):  # Taking turns spreads a noisy machine's drift over all.
             for entrant, measure in entrants.items():

@@ -11,7 +11,7 @@ from frames import network_input
 from harness import Json, Zerohop, conclude, execute, print_table, run_script
 
 PLAIN_ARCHITECTURES = ("yolox_s", "resnet50")
-CALIBRATION_FRAMES = 8
+CALIBRATION_FRAMES = 2
 PEERS = {"compiled": "torch.compile", "graphed": "PyTorch", "fp16": "zerohop, FP16"}
 
 
@@ -66,7 +66,8 @@ class Contest:
         network_input(clip, min(self.work.batch, 32), size, size).tofile(self.pixels)
         if self.work.is_int8 and not self.quantized.exists():
             program = self.zerohop.build / "bin/zerohop"
-            calibration = [clip, "--frames", CALIBRATION_FRAMES]
+            # What the search would make of a stand-in's weights means nothing.
+            calibration = [clip, "--frames", CALIBRATION_FRAMES, "--no-search"]
             execute(program, "quantize", self.model, *calibration, "-o", self.quantized)
 
     def rate_of(self, model: Path) -> Json:

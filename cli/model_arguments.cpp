@@ -53,6 +53,9 @@ void add_quantize_command(CLI::App& app) {
       ->option_text("OUT.onnx|OUT.tar.gz");
   command.add_option("--frames", arguments->options.frames, "The most frames to calibrate on")
       ->option_text(std::to_string(arguments->options.frames));
+  command.add_flag_callback(
+      "--no-search", [arguments] { arguments->options.searches = false; },
+      "Convert every layer that INT8 suits, without trying each");
   add_size_option(command, arguments->model_options);
   add_cache_option(command, arguments->model_options);
   command.callback([arguments] { quantize(*arguments); });

@@ -27,6 +27,8 @@ struct QuantizeProgress {
 struct QuantizeOptions {
   /// The most frames to calibrate on, across all inputs.
   int frames = 64;
+  /// Tries each layer, and leaves in float those that INT8 would spoil. That is most of the time.
+  bool searches = true;
   /// Called often, on the calling thread. Throwing ends the work, and nothing is written.
   std::function<void(const QuantizeProgress&)> on_progress;
 };

@@ -86,10 +86,8 @@ std::string ffmpeg_version() {
 }
 
 std::string probe_software_decoder(const std::string& codec) {
-  const AVCodec* const decoder = avcodec_find_decoder(id_of(codec));
-  // FFmpeg's own AV1 decoder only drives hardware, though it does not say so.
-  if (decoder == nullptr || (decoder->capabilities & AV_CODEC_CAP_HARDWARE) != 0 ||
-      std::string_view(decoder->name) == "av1") {
+  const AVCodec* const decoder = find_software_decoder(id_of(codec));
+  if (decoder == nullptr) {
     throw Error("codec.unsupported", "FFmpeg was built without it",
                 "install a full FFmpeg, such as conda-forge's");
   }

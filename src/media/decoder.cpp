@@ -44,6 +44,14 @@ const AVCodec* find_nvdec_decoder(AVCodecID id) {
   return nullptr;
 }
 
+const AVCodec* find_software_decoder(AVCodecID id) {
+  const AVCodec* const codec = avcodec_find_decoder(id);
+  // FFmpeg's own AV1 decoder only drives hardware, though it does not say so.
+  const bool is_software = codec != nullptr && (codec->capabilities & AV_CODEC_CAP_HARDWARE) == 0 &&
+                           std::string_view(codec->name) != "av1";
+  return is_software ? codec : nullptr;
+}
+
 int Decoder::software_cores() {
   return std::max(available_cores() / 2, 1);
 }
@@ -80,12 +88,12 @@ void Decoder::open_software() {
   if (config_.mode == DecodeMode::Hardware) {
     throw no_hardware_decoder(config_.source, refusal_);
   }
-  const AVCodec* const codec = avcodec_find_decoder(config_.codec);
+  const AVCodec* const codec = find_software_decoder(config_.codec);
   if (codec == nullptr) {
     throw Error("codec.unsupported",
                 fmt::format("FFmpeg has no decoder for the codec of '{}' ({})", config_.source,
                             avcodec_get_name(config_.codec)),
-                "convert it to H.264");
+                "convert it to H.264, or install a full FFmpeg, such as conda-forge's");
   }
   open(*codec, nullptr);
 }

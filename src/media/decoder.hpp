@@ -13,6 +13,7 @@ namespace zerohop {
 
 /// Null if FFmpeg cannot drive NVDEC for this codec.
 const AVCodec* find_nvdec_decoder(AVCodecID id);
+const AVCodec* find_software_decoder(AVCodecID id);
 
 /// Turns packets into frames, on NVDEC or in software, and tells its host which.
 class Decoder {

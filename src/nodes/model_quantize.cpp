@@ -151,7 +151,7 @@ QuantizeReport quantize_model(const std::shared_ptr<const LoadedModel>& model,
   read_frames(frames, model, chosen, on_progress);
 
   const Detector& detector = model->detector();
-  quantize::Quantized result = quantize::quantized(detector, frames, on_progress);
+  quantize::Quantized result = quantize::quantized(detector, frames, options.searches, on_progress);
   compare(result, *model, frames, on_progress);
   if (has_package_name(output)) {
     save_package(*result.network, {detector.input, detector.layout}, output);

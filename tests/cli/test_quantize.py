@@ -153,6 +153,9 @@ def test_a_layer_that_int8_would_ruin_stays_float(textures, tmp_path):
     assert Wiring(int8).float_weights()[1:-1] == [(WIDTH, WIDTH, 1, 1), (WIDTH, 1, 3, 3)]
     assert score_error(onnx.load(model), int8, unseen()) < 0.1
 
+    unsearched = onnx.load(quantize(model, textures, "--no-search")[0])
+    assert Wiring(unsearched).float_weights()[1:-1] == [(WIDTH, 1, 3, 3)]
+
 
 def test_the_message_counts_what_the_two_files_hold_and_find(cpu, made, textures):
     model, int8, message = made

@@ -10,6 +10,7 @@
 #include "core/files.hpp"
 #include "core/image_layout.hpp"
 #include "core/scope_exit.hpp"
+#include "media/codec_support.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 #include "support/late_device.hpp"
@@ -233,6 +234,13 @@ TEST_P(Cutting, TheContainersKeyframeFlagsDoNotMatter) {
 
 TEST_P(Cutting, HiddenFramesStayHidden) {
   expect_cut("vp9.webm", 4);
+  try {
+    probe_software_decoder("av1");
+  } catch (const Error&) {
+    EXPECT_THAT(read(fresh_device(), input_of({video("av1.mp4")}, 3)).errors,
+                ::testing::Each(HasSubstr("codec.unsupported")));
+    GTEST_SKIP() << "FFmpeg has no AV1 decoder in software";
+  }
   expect_cut("av1.mp4", 4);
 }
 

@@ -125,7 +125,8 @@ TEST(ModelQuantize, WritesNothingWhenItIsStoppedOrWouldLoseLabels) {
         throw std::range_error("enough");
       }
     };
-    EXPECT_THROW(model.quantize(inputs, scratch / "int8.onnx", {2, stop}), std::range_error);
+    EXPECT_THROW(model.quantize(inputs, scratch / "int8.onnx", {.frames = 2, .on_progress = stop}),
+                 std::range_error);
   }
   EXPECT_THAT([&] { model.quantize({}, scratch / "int8.onnx"); },
               testing::fails_with("misconfig.option", "no input"));

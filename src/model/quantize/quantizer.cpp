@@ -69,22 +69,26 @@ void require_quantizable(const OnnxFile& file) {
   find_groups(draft);
 }
 
-Quantized quantized(const Detector& detector, const Frames& frames,
+Quantized quantized(const Detector& detector, const Frames& frames, bool searches,
                     const ProgressHandler& on_progress) {
   Draft draft = float_draft(*detector.file);
   std::vector<Group> groups = find_groups(draft);
   upgrade_opset(draft, frames);
 
-  // Of three passes over the frames, the meter makes one.
-  const DriftMeter meter(detector, Draft(draft).finish(), frames,
-                         [&](double fraction) { on_progress({Step::Calibrating, fraction / 3}); });
-  calibrate(groups, draft, frames,
-            [&](double fraction) { on_progress({Step::Calibrating, (1 + 2 * fraction) / 3}); });
-  const Measure drift_of = [&](std::span<const Group> some) {
-    return meter.measure(with_int8(draft, some));
-  };
+  calibrate(groups, draft, frames, [&](double fraction) {
+    on_progress({Step::Calibrating, searches ? fraction * 2 / 3 : fraction});
+  });
   const Work work(draft, frames);
-  tune(groups, work, drift_of, on_progress);
+  if (searches) {
+    // Of three passes over the frames, the meter makes the last.
+    const DriftMeter meter(detector, Draft(draft).finish(), frames, [&](double fraction) {
+      on_progress({Step::Calibrating, (2 + fraction) / 3});
+    });
+    const Measure drift_of = [&](std::span<const Group> some) {
+      return meter.measure(with_int8(draft, some));
+    };
+    tune(groups, work, drift_of, on_progress);
+  }
   if (groups.empty()) {
     throw not_quantizable(*detector.file, "INT8 spoils its results in every layer",
                           "run it as it is");

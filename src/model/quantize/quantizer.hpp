@@ -20,7 +20,7 @@ struct Quantized {
 /// Throws what `quantized` would for the file alone, before any frame is read.
 void require_quantizable(const OnnxFile& file);
 
-Quantized quantized(const Detector& detector, const Frames& frames,
+Quantized quantized(const Detector& detector, const Frames& frames, bool searches,
                     const ProgressHandler& on_progress);
 
 }  // namespace zerohop::quantize
