@@ -7,8 +7,15 @@
 namespace zerohop {
 namespace {
 
-constexpr std::size_t kByteBudget = std::size_t{1} << 30;
 constexpr std::size_t kAlignment = 256;
+
+/// What a pool may take for buffers that it could do without.
+std::size_t byte_budget(const DeviceContext& device, Purpose purpose) {
+  constexpr std::size_t kUsual = std::size_t{1} << 30;
+  constexpr std::size_t kShares = 16;
+  const bool is_on_gpu = purpose == Purpose::Device && device.device().kind == DeviceKind::Cuda;
+  return is_on_gpu ? std::max(kUsual, device.free_bytes() / kShares) : kUsual;
+}
 
 }  // namespace
 
@@ -54,7 +61,8 @@ Pool<Buffer> BufferPool::pool_for(std::size_t size) {
   pool_.reset();
   const std::size_t at_least = size > slot_size_ ? slot_size_ * 3 / 2 : slot_size_;
   const std::size_t slot_size = round_up(std::max({size, at_least, kAlignment}), kAlignment);
-  const std::size_t affordable = std::min<std::size_t>(count_.wanted, kByteBudget / slot_size);
+  const std::size_t affordable =
+      std::min<std::size_t>(count_.wanted, byte_budget(device_, purpose_) / slot_size);
   const std::size_t count = std::max<std::size_t>(affordable, count_.least) + spares_of(slot_size);
 
   const Buffer block = device_.allocate(count * slot_size, purpose_);

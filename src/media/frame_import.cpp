@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -66,6 +67,15 @@ AVPixelFormat nearest_plain_format(const AVPixFmtDescriptor& layout) {
     return AV_PIX_FMT_GRAY8;
   }
   return layout.log2_chroma_h > 0 ? AV_PIX_FMT_YUV420P : AV_PIX_FMT_YUV444P;
+}
+
+/// Whether the second plane starts a few rows after the first ends, as in a surface of NVDEC's.
+bool has_one_surface(const AVFrame& frame, const std::array<std::size_t, 4>& sizes) {
+  constexpr std::size_t kMostSpareRows = 64;
+  const std::size_t gap = reinterpret_cast<std::uintptr_t>(frame.data[1]) -
+                          reinterpret_cast<std::uintptr_t>(frame.data[0]) - sizes[0];
+  return frame.format == AV_PIX_FMT_CUDA && sizes[1] > 0 && sizes[2] == 0 &&
+         gap <= kMostSpareRows * frame.linesize[0];
 }
 
 /// A display matrix (a, b, _, c, d, ...) takes the stored point (p, q) to (ap + cq, bp + dq).
@@ -149,6 +159,11 @@ Image FrameImporter::copy(const AVFrame& frame, AVPixelFormat format, Color colo
   std::array<std::size_t, 5> starts{};
   for (std::size_t plane = 0; plane < sizes.size(); ++plane) {
     starts[plane + 1] = starts[plane] + round_up(sizes[plane], kPlaneAlignment);
+  }
+  // Each copy waits its turn among the network's kernels, so one is better than two.
+  if (has_one_surface(frame, sizes)) {
+    starts[1] = frame.data[1] - frame.data[0];
+    starts.back() = sizes[0] = starts[1] + std::exchange(sizes[1], 0);
   }
   const Buffer buffer = host_.acquire(starts.back());
   for (std::size_t plane = 0; plane < sizes.size(); ++plane) {

@@ -24,37 +24,79 @@ __global__ void convert_any(const __grid_constant__ Jobs jobs) {
 }
 
 template <int Count>
-struct alignas(Count) Bytes {
+struct alignas(std::min(Count, kRun)) Bytes {
   std::uint8_t values[Count];
 
   __device__ static Bytes& at(const Channel& channel, int x, int y) {
     return *reinterpret_cast<Bytes*>(&channel.at(x, y));
   }
+  __device__ float operator[](int index) const { return values[index]; }
 };
 
-// The same result for what a hardware decoder gives, with a sixth of the loads and stores.
-__global__ void convert_nv12(const __grid_constant__ Jobs jobs) {
+bool is_aligned(const Channel& channel, int x_stride, int shift) {
+  return channel.x_stride == x_stride && channel.x_shift == shift && channel.y_shift == shift &&
+         reinterpret_cast<std::uintptr_t>(channel.data) % kRun == 0 && channel.y_stride % kRun == 0;
+}
+
+bool follows(const Channel& channel, const Channel& first, int distance) {
+  return channel.data == first.data + distance && channel.x_stride == first.x_stride &&
+         channel.y_stride == first.y_stride && channel.x_shift == first.x_shift &&
+         channel.y_shift == first.y_shift;
+}
+
+using Channels = std::array<Channel, 3>;
+
+/// Two rows of a run, as a video decoder gives them.
+struct Nv12Run {
+  static bool suits(const Channels& from) {
+    return is_aligned(from[0], 1, 0) && is_aligned(from[1], 2, 1) && follows(from[2], from[1], 1);
+  }
+
+  __device__ Nv12Run(const Channels& from, int x, int y)
+      : luma{Bytes<kRun>::at(from[0], x, y), Bytes<kRun>::at(from[0], x, y + 1)},
+        chroma(Bytes<kRun>::at(from[1], x, y)) {}
+
+  __device__ Pixel at(int x, int y) const { return {luma[y][x], chroma[x & ~1], chroma[x | 1]}; }
+
+  Bytes<kRun> luma[2];
+  Bytes<kRun> chroma;
+};
+
+/// The same, as a JPEG decoder gives them.
+struct PackedRun {
+  static bool suits(const Channels& from) {
+    return is_aligned(from[0], 3, 0) && follows(from[1], from[0], 1) &&
+           follows(from[2], from[0], 2);
+  }
+
+  __device__ PackedRun(const Channels& from, int x, int y)
+      : rows{Bytes<3 * kRun>::at(from[0], x, y), Bytes<3 * kRun>::at(from[0], x, y + 1)} {}
+
+  __device__ Pixel at(int x, int y) const {
+    return {rows[y][3 * x], rows[y][3 * x + 1], rows[y][3 * x + 2]};
+  }
+
+  Bytes<3 * kRun> rows[2];
+};
+
+// The same result, with a sixth of the loads and stores.
+template <class Run>
+__global__ void convert_runs(const __grid_constant__ Jobs jobs) {
   const ConvertJob& job = jobs[blockIdx.z];
   const int x = kRun * (blockIdx.x * kBlockWidth + threadIdx.x);
   const int y = 2 * (blockIdx.y * kBlockHeight + threadIdx.y);
   if (x >= job.target.size.width || y >= job.target.size.height) {
     return;
   }
-  const auto& from = job.source.view.channels;
-  const Bytes<kRun> luma[2] = {Bytes<kRun>::at(from[0], x, y), Bytes<kRun>::at(from[0], x, y + 1)};
-  const Bytes<kRun> chroma = Bytes<kRun>::at(from[1], x, y);
+  const Run run(job.source.view.channels, x, y);
 
   Bytes<kRun> new_luma[2];
   Bytes<kRun / 2> blue;
   Bytes<kRun / 2> red;
 #pragma unroll
   for (int left = 0; left < kRun; left += 2) {
-    std::array<Pixel, 4> pixels;
-    for (int corner = 0; corner < 4; ++corner) {
-      pixels[corner] = {static_cast<float>(luma[corner / 2].values[left + corner % 2]),
-                        static_cast<float>(chroma.values[left]),
-                        static_cast<float>(chroma.values[left + 1])};
-    }
+    const std::array pixels{run.at(left, 0), run.at(left + 1, 0), run.at(left, 1),
+                            run.at(left + 1, 1)};
     const Block block = convert_block(job.source.transform, pixels);
     for (int corner = 0; corner < 4; ++corner) {
       new_luma[corner / 2].values[left + corner % 2] = block.luma[corner];
@@ -70,19 +112,21 @@ __global__ void convert_nv12(const __grid_constant__ Jobs jobs) {
   Bytes<kRun / 2>::at(to[2], x, y) = red;
 }
 
-bool is_aligned(const Channel& channel, int x_stride, int shift) {
-  return channel.x_stride == x_stride && channel.x_shift == shift && channel.y_shift == shift &&
-         reinterpret_cast<std::uintptr_t>(channel.data) % kRun == 0 && channel.y_stride % kRun == 0;
-}
-
-bool is_aligned_nv12(const ConvertJob& job) {
-  const auto& from = job.source.view.channels;
+template <class Run>
+bool is_in_runs(const ConvertJob& job) {
   const auto& to = job.target.channels;
   const Size size = job.target.size;
   return job.source.view.size == size && size.width % kRun == 0 && size.height % 2 == 0 &&
-         is_aligned(from[0], 1, 0) && is_aligned(from[1], 2, 1) &&
-         from[2].data == from[1].data + 1 && is_aligned(to[0], 1, 0) && is_aligned(to[1], 1, 1) &&
-         is_aligned(to[2], 1, 1);
+         Run::suits(job.source.view.channels) && is_aligned(to[0], 1, 0) &&
+         is_aligned(to[1], 1, 1) && is_aligned(to[2], 1, 1);
+}
+
+auto kernel_for(const Jobs& jobs) {
+  if (std::all_of(jobs.begin(), jobs.end(), is_in_runs<Nv12Run>)) {
+    return convert_runs<Nv12Run>;
+  }
+  return std::all_of(jobs.begin(), jobs.end(), is_in_runs<PackedRun>) ? convert_runs<PackedRun>
+                                                                      : convert_any;
 }
 
 class CudaConverter final : public Converter {
@@ -96,10 +140,9 @@ class CudaConverter final : public Converter {
         largest.width = std::max(largest.width, job.target.size.width);
         largest.height = std::max(largest.height, job.target.size.height);
       }
-      const bool tuned = std::all_of(chunk.begin(), chunk.end(), is_aligned_nv12);
-      const dim3 grid(divide_up(largest.width, (tuned ? kRun : 2) * kBlockWidth),
+      const auto kernel = kernel_for(chunk);
+      const dim3 grid(divide_up(largest.width, (kernel == convert_any ? 2 : kRun) * kBlockWidth),
                       divide_up(largest.height, 2 * kBlockHeight), chunk.size);
-      const auto kernel = tuned ? convert_nv12 : convert_any;
       kernel<<<grid, dim3(kBlockWidth, kBlockHeight), 0, stream_of(queue_)>>>(chunk);
       check_launch("convert a batch of images");
     });

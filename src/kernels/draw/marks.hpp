@@ -77,15 +77,22 @@ struct Outline {
             color_of(object)};
   }
 
+  /// No less than its area, and quick to find.
+  ZEROHOP_SHARED static Rect reach_of(const Object& object, const PaintJob& job) {
+    return frame_of(object, job);
+  }
+
   /// The part of `area` that it leaves alone.
   ZEROHOP_SHARED Rect hole() const { return area.inset(line_width); }
 
-  ZEROHOP_SHARED void paint(const PaintJob& job, int x, int y) const {
+  ZEROHOP_SHARED bool covers(int x, int y) const {
     const int dash = 4 * line_width;
-    const bool in_gap = dashed && ((x - area.left + y - area.top) / dash) % 2 == 1;
-    if (area.contains(x, y) && !hole().contains(x, y) && !in_gap) {
-      color.store(job.canvas, x, y);
-    }
+    return area.contains(x, y) && !hole().contains(x, y) &&
+           (!dashed || ((x - area.left + y - area.top) / dash) % 2 == 0);
+  }
+
+  ZEROHOP_SHARED void paint(const PaintJob& job, int x, int y) const {
+    color.store(job.canvas, x, y);
   }
 };
 
@@ -107,12 +114,16 @@ struct Label {
     return label;
   }
 
+  ZEROHOP_SHARED static Rect reach_of(const Object& object, const PaintJob& job) {
+    const int top = frame_of(object, job).top;
+    const int height = job.atlas.size.height;
+    return {0, top - height, bounds_of(job.canvas).right, top + height};
+  }
+
   ZEROHOP_SHARED Rect hole() const { return {0, 0, 0, 0}; }
+  ZEROHOP_SHARED bool covers(int x, int y) const { return area.contains(x, y); }
 
   ZEROHOP_SHARED void paint(const PaintJob& job, int x, int y) const {
-    if (!area.contains(x, y)) {
-      return;
-    }
     constexpr int kLightBackground = 140;
     const int ink = color.luma[0] > kLightBackground ? 16 : 255;
     const auto mix = [](int from, int to, int share) {

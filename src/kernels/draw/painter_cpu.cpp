@@ -16,7 +16,9 @@ void paint_all(const PaintJob& job) {
         if (hole.contains(x, y)) {
           x = hole.right;
         }
-        mark.paint(job, x, y);
+        if (mark.covers(x, y)) {
+          mark.paint(job, x, y);
+        }
       }
     }
   }

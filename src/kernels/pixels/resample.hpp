@@ -37,10 +37,9 @@ struct Taps {
   }
 };
 
-/// Pixel (x, y) of `source` resized to `size`, in the source's own channels.
-ZEROHOP_SHARED Pixel resample(const SourceImage& source, Size size, int x, int y, Filter filter) {
-  const Taps across(x, size.width, source.view.size.width, filter);
-  const Taps down(y, size.height, source.view.size.height, filter);
+/// In the source's own channels.
+ZEROHOP_SHARED Pixel resample(const SourceImage& source, const Taps& across, const Taps& down,
+                              Filter filter) {
   Pixel sum{};
   float total = 0;
   const auto add = [&](int column, int row, float weight) {
@@ -67,6 +66,12 @@ ZEROHOP_SHARED Pixel resample(const SourceImage& source, Size size, int x, int y
   }
   const float normaliser = 1 / total;
   return {sum[0] * normaliser, sum[1] * normaliser, sum[2] * normaliser};
+}
+
+/// Pixel (x, y) of `source` resized to `size`.
+ZEROHOP_SHARED Pixel resample(const SourceImage& source, Size size, int x, int y, Filter filter) {
+  return resample(source, Taps(x, size.width, source.view.size.width, filter),
+                  Taps(y, size.height, source.view.size.height, filter), filter);
 }
 
 }  // namespace zerohop

@@ -10,6 +10,8 @@ namespace {
 constexpr int kJobsPerLaunch = 16;
 constexpr int kBlockWidth = 64;
 constexpr int kBlockHeight = 4;
+/// A thread walks down so many, and works out its column's taps once.
+constexpr int kThreadRows = 8;
 
 using Jobs = FixedVector<PreprocessJob, kJobsPerLaunch>;
 
@@ -52,26 +54,30 @@ template <class Store, Filter kFilter>
 __global__ void preprocess(const __grid_constant__ Jobs jobs, const InputFormat format,
                            const Target target, const int first_item) {
   const int x = blockIdx.x * kBlockWidth + threadIdx.x;
-  const int y = blockIdx.y * kBlockHeight + threadIdx.y;
-  if (x >= target.size.width || y >= target.size.height) {
+  const int top = (blockIdx.y * kBlockHeight + threadIdx.y) * kThreadRows;
+  if (x >= target.size.width) {
     return;
   }
-  const PreprocessJob& job = jobs[blockIdx.z];
+  const PreprocessJob job = jobs[blockIdx.z];
   const Placement& placement = job.placement;
+  const Taps across(x - placement.left, placement.size.width, job.source.view.size.width, kFilter);
+  const std::int64_t column = (first_item + blockIdx.z) * target.item_stride + x * target.x_stride;
 
-  int levels[3] = {format.padding, format.padding, format.padding};
-  if (placement.covers(x, y)) {
-    const Pixel stored =
-        resample(job.source, placement.size, x - placement.left, y - placement.top, kFilter);
-    for (int channel = 0; channel < 3; ++channel) {
-      levels[channel] = to_level(job.source.transform.channel(channel, stored));
+#pragma unroll 2
+  for (int y = top; y < min(top + kThreadRows, target.size.height); ++y) {
+    int levels[3] = {format.padding, format.padding, format.padding};
+    if (placement.covers(x, y)) {
+      const Taps down(y - placement.top, placement.size.height, job.source.view.size.height,
+                      kFilter);
+      const Pixel stored = resample(job.source, across, down, kFilter);
+      for (int channel = 0; channel < 3; ++channel) {
+        levels[channel] = to_level(job.source.transform.channel(channel, stored));
+      }
     }
+    Store::store(target, column + y * target.y_stride,
+                 {format.normalised(0, levels[0]), format.normalised(1, levels[1]),
+                  format.normalised(2, levels[2])});
   }
-  const std::int64_t index =
-      (first_item + blockIdx.z) * target.item_stride + y * target.y_stride + x * target.x_stride;
-  Store::store(target, index,
-               {format.normalised(0, levels[0]), format.normalised(1, levels[1]),
-                format.normalised(2, levels[2])});
 }
 
 using Kernel = void (*)(Jobs, InputFormat, Target, int);
@@ -116,8 +122,8 @@ class CudaPreprocessor final : public Preprocessor {
 
     int first_item = 0;
     in_chunks<kJobsPerLaunch>(jobs, [&](const Jobs& chunk) {
-      const dim3 grid(divide_up(size.width, kBlockWidth), divide_up(size.height, kBlockHeight),
-                      chunk.size);
+      const dim3 grid(divide_up(size.width, kBlockWidth),
+                      divide_up(size.height, kBlockHeight * kThreadRows), chunk.size);
       kernel_<<<grid, dim3(kBlockWidth, kBlockHeight), 0, stream_of(queue_)>>>(
           chunk, config_.format, target, first_item);
       check_launch("preprocess a batch");
