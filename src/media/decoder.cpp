@@ -19,6 +19,8 @@ constexpr int kHardwareFlags = AV_HWACCEL_FLAG_UNSAFE_OUTPUT;
 constexpr int kHardwareFlags = 0;
 #endif
 
+constexpr int kUsualReorderDepth = 2;
+
 bool can_use_nvdec(const AVCodec& codec) {
   for (int index = 0; const AVCodecHWConfig* config = avcodec_get_hw_config(&codec, index);
        ++index) {
@@ -113,6 +115,9 @@ void Decoder::open(const AVCodec& codec, AVBufferRef* gpu) {
     context->thread_count = 1;
     context->hw_device_ctx = av::own(av_buffer_ref(gpu)).release();
     context->hwaccel_flags |= kHardwareFlags;
+    // FFmpeg counts its surfaces by the bitstream's reorder depth, but holds frames back by the
+    // container's, which a second edit in an MP4 raises to 16.
+    context->extra_hw_frames = std::max(context->has_b_frames - kUsualReorderDepth, 0);
     context->get_format = choose_format;
     context->opaque = this;
   }

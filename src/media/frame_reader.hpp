@@ -73,15 +73,15 @@ struct Cutting {
 
 struct ReaderOptions {
   DecodeMode decode = DecodeMode::Auto;
-  /// The most images that a reader may decode at once, and so hold.
-  int batch = 1;
+  /// The folders that are read at once.
+  int folders = 1;
   Cutting cutting;
 };
 
 /// Gives the frames of one video, image or folder of images, in order.
 class FrameReader {
  public:
-  /// The buffers that it holds beyond ReaderOptions::batch.
+  /// The buffers that it holds beyond that of the frame in hand.
   struct Holding {
     int needed = 0;
     /// It is faster with these, and works without.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/arithmetic.hpp"
 #include "core/files.hpp"
 #include "media/image_files.hpp"
 #include "media/jpeg_decoder.hpp"
@@ -10,6 +11,14 @@
 
 namespace zerohop {
 namespace {
+
+/// An H100 has so many JPEG engines, and a batch takes as long as the busiest.
+constexpr int kEngines = 7;
+
+/// Beside a network, a call of nvJPEG takes about as long to start as to decode 14 images.
+int images_at_once(int folders) {
+  return round_up(std::max(8 * kEngines / folders, 2 * kEngines), kEngines);
+}
 
 class ImageReader final : public FrameReader {
  public:
@@ -22,9 +31,12 @@ class ImageReader final : public FrameReader {
         // Starting nvJPEG takes longer than decoding one image on the host.
         jpegs_(host,
                mode_ == DecodeMode::Auto && files_->size() < 2 ? DecodeMode::Software : mode_),
-        slots_(jpegs_.uses_gpu() ? options.batch : 1) {}
+        slots_(std::min<std::size_t>(jpegs_.uses_gpu() ? images_at_once(options.folders) : 1,
+                                     files_->size())) {}
 
   Stream describe() const override { return stream_; }
+
+  Holding holding() const override { return {.spare = static_cast<int>(slots_.size()) - 1}; }
 
   std::optional<Frame> read() override {
     while (next_slot_ < filled_ || read_batch()) {
@@ -47,13 +59,21 @@ class ImageReader final : public FrameReader {
 
   bool read_batch() {
     next_slot_ = 0;
-    filled_ = std::min(slots_.size(), files_->size() - next_file_);
-    for (Slot& slot : std::span(slots_).first(filled_)) {
+    filled_ = 0;
+    while (next_file_ < files_->size() && has_room()) {
+      Slot& slot = slots_[filled_++];
       slot.path = &(*files_)[next_file_++];
       survives_bad_input(host_, [&] { load(slot); });
     }
     jpegs_.decode();
     return filled_ > 0;
+  }
+
+  /// Large images get fewer buffers. A batch that starts with no JPEG has nothing to gain.
+  bool has_room() {
+    const std::size_t bytes = jpegs_.largest_bytes();
+    return filled_ == 0 || (filled_ < slots_.size() && bytes > 0 &&
+                            std::cmp_less_equal(filled_, host_.spare_buffers(bytes)));
   }
 
   void load(Slot& slot) {

@@ -1,5 +1,6 @@
 #include "media/jpeg_decoder.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/implementations.hpp"
@@ -26,6 +27,14 @@ void JpegDecoder::add(std::string_view file, const std::string& source, Image& r
   require_sane_size(size, source, max_size_);
   const JpegJob job{file, size, host_.acquire(std::size_t{3} * size.width * size.height)};
   batch_.push_back({&source, markers, header, job, &result});
+}
+
+std::size_t JpegDecoder::largest_bytes() const {
+  std::size_t bytes = 0;
+  for (const Entry& entry : batch_) {
+    bytes = std::max(bytes, entry.job.rgb.size());
+  }
+  return bytes;
 }
 
 void JpegDecoder::decode() {

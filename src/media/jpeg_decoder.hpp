@@ -22,6 +22,8 @@ class JpegDecoder {
 
   /// Adds a file to the batch, or throws if its header is bad. All three must last until `decode`.
   void add(std::string_view file, const std::string& source, Image& result);
+  /// Of the largest image in the batch, once it is decoded.
+  std::size_t largest_bytes() const;
   /// Sets the batch's results. A file that fails gives the host an error instead.
   void decode();
 

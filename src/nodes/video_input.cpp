@@ -23,7 +23,12 @@ constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
 constexpr int kMemoryParts = 4;
 /// NVDEC sessions open one at a time, a tenth of a second each, and hold up the network's start.
 /// If all of them raced, the stream whose turn is first might be last.
-constexpr int kOpeningAtOnce = 2;
+constexpr int kOpeningAtOnce = 8;
+
+bool is_folder(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
 
 const Saveable<VideoInput> kSaveable([](Fields& fields, VideoInput& input) {
   fields.required("sources", input.sources);
@@ -54,7 +59,7 @@ class VideoInputNode final : public Node, public Plannable {
                       .gives_image = true,
                       .reads = sources_};
     for (const std::filesystem::path& source : sources_) {
-      if (std::error_code ignored; std::filesystem::is_directory(source, ignored)) {
+      if (is_folder(source)) {
         std::ranges::copy(list_images(source), std::back_inserter(contract.reads));
       }
     }
@@ -75,22 +80,24 @@ class VideoInputNode final : public Node, public Plannable {
     const int count = static_cast<int>(sources_.size());
     const int batch = stage.batch_size();
     const bool on_gpu = stage.queue().device().is_asynchronous();
-    const ReaderOptions reading{decode_, on_gpu ? std::max(batch / count, 1) : 1,
-                                cutting_on(stage.queue().device())};
-    open_inputs(stage, reading);
+    const auto folders = static_cast<int>(std::ranges::count_if(sources_, is_folder));
+    const auto videos = static_cast<int>(std::ranges::count_if(sources_, is_video));
+    const std::size_t spare_bytes =
+        stage.queue().device().free_bytes() / kMemoryParts / std::max(folders + videos, 1);
+    open_inputs(stage,
+                {decode_, std::max(folders, 1), {decoders_, videos, spare_bytes, max_frames_}});
 
     // The streams share one pool, so that the last one left can still fill batches. Each can hold
     // only so many buffers, which leaves one for whichever stream's turn it is.
     const int singles = static_cast<int>(waiting_singles_.size());
-    int held =
-        (count - singles) * (DecodingThread::kReadAhead + reading.batch) + std::min(singles, batch);
-    for (const Input& input : inputs_) {
-      held += input.thread->holding().needed;
+    int held = std::min(singles, batch);
+    for (const Input* const input : waiting_others_) {
+      held += DecodingThread::kReadAhead + 1 + input->thread->holding().needed;
     }
     buffers_ = &stage.add_pool(Purpose::Device, {held + batch, held + (on_gpu ? 5 : 2) * batch});
     for (const Input& input : inputs_) {
       if (const int spares = input.thread->holding().spare; spares > 0) {
-        buffers_->add_spares(spares, reading.cutting.bytes);
+        buffers_->add_spares(spares, spare_bytes);
         spares_ += spares;
       }
     }
@@ -145,17 +152,6 @@ class VideoInputNode final : public Node, public Plannable {
     /// One image. A shell pattern can name thousands, so only a few are decoded at a time.
     bool is_single = false;
   };
-
-  Cutting cutting_on(const DeviceContext& device) const {
-    const int videos = static_cast<int>(std::ranges::count_if(sources_, is_video));
-    if (videos == 0) {
-      return {};
-    }
-    return {.decoders = decoders_,
-            .videos = videos,
-            .bytes = device.free_bytes() / kMemoryParts / videos,
-            .max_frames = max_frames_};
-  }
 
   void open_inputs(StageContext& stage, const ReaderOptions& reading) {
     DeviceContext& device = stage.queue().device();
