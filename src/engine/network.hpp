@@ -30,6 +30,8 @@ struct NetworkRequest {
   Precision precision = Precision::Auto;
   /// Later samples may have other shapes, each of which opens the network again.
   bool shapes_may_change = false;
+  /// Its results are known to stand BF16, which Precision::Auto may then take.
+  bool stands_bf16 = false;
 };
 
 /// A network that is ready to run on one queue, with fixed shapes and buffers of its own.

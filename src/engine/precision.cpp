@@ -43,10 +43,13 @@ bool is_statically_quantised(const OnnxFile& file) {
   return file.operators.contains("DequantizeLinear");
 }
 
+bool is_quantised(const OnnxFile& file) {
+  return is_statically_quantised(file) || file.operators.contains("DynamicQuantizeLinear");
+}
+
 std::string describe_precision(Precision precision, const OnnxFile& file) {
-  const bool is_quantised =
-      is_statically_quantised(file) || file.operators.contains("DynamicQuantizeLinear");
-  return fmt::format("{}{}", name_of(precision), is_quantised ? " with quantised layers" : "");
+  return fmt::format("{}{}", name_of(precision),
+                     is_quantised(file) ? " with quantised layers" : "");
 }
 
 void require_precision(Precision asked, Precision actual, std::string_view backend) {

@@ -15,6 +15,7 @@ Precision own_precision(const OnnxFile& file);
 /// Its scales are in the file, where a dynamically quantised network works them out from each
 /// input.
 bool is_statically_quantised(const OnnxFile& file);
+bool is_quantised(const OnnxFile& file);
 
 /// Such as "FP32" or "FP32 with quantised layers", for the plan and the report.
 std::string describe_precision(Precision precision, const OnnxFile& file);

@@ -53,7 +53,9 @@ NetworkRequest LoadedModel::request(int batch, std::vector<Shape> shapes) const 
       .batch = batch,
       .input_shapes = std::move(shapes),
       .cache_folder = options.cache_folder.empty() ? default_cache_folder() : options.cache_folder,
-      .precision = options.precision};
+      .precision = options.precision,
+      // A transformer's boxes, which are fractions, pass through every layer of its decoder.
+      .stands_bf16 = recognised && recognised->layout.box_rule != BoxRule::Fractions};
 }
 
 LoadedModel LoadedModel::with_confidence(float confidence) const {

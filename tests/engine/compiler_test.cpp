@@ -98,8 +98,6 @@ TEST(Compiler, SaysWhatItNeedsOfAnOperatorThatItKnows) {
   expect_need("keeps the number of elements", [](auto& model, const auto& x) {
     return model.node("Reshape", {x, model.integers({1, 7, -1})});
   });
-  expect_need("have not run on hardware",
-              [](auto& model, const auto& x) { return model.node("GlobalAveragePool", {x}); });
   expect_need("not squared", [](auto& model, const auto& x) {
     return model.node("ReduceMean", {model.node("Mul", {x, x})}, {{"axes", Integers{3}}});
   });

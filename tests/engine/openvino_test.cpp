@@ -104,6 +104,18 @@ TEST_F(OpenVino, HonoursAPrecisionOrSaysThatTheCpuLacksIt) {
   }
 }
 
+TEST_F(OpenVino, AutoTakesBf16OnlyForANetworkThatStandsIt) {
+  build_detector(model, 3);
+  NetworkRequest asked = request();
+  asked.stands_bf16 = true;
+  const bool has_bf16 = vino::cpu_precisions().find("BF16") != std::string::npos;
+  EXPECT_THAT(run(asked).detail, HasSubstr(has_bf16 ? "BF16" : "FP32"));
+  EXPECT_THAT(preview_network(DeviceKind::Cpu, asked).detail,
+              HasSubstr("BF16 if the CPU has it, else FP32"));
+  asked.precision = Precision::Fp32;
+  EXPECT_THAT(run(asked).detail, HasSubstr("FP32"));
+}
+
 TEST_F(OpenVino, TheCacheGivesTheSameBytesAndIsMadeAgainWhenDamaged) {
   build_detector(model, 3);
   NetworkRequest asked = request();

@@ -13,9 +13,20 @@ namespace {
 
 constexpr int kProfiledCalls = 9;
 
-/// BF16 is faster where the CPU has it, but it moves scores and boxes, so it must be asked for.
-Precision precision_for(const NetworkRequest& request) {
+/// Quantised layers gain nothing from BF16, and rounding their inputs moves their codes.
+bool may_take_bf16(const NetworkRequest& request) {
+  return request.precision == Precision::Auto && request.stands_bf16 &&
+         !is_quantised(*request.file);
+}
+
+Precision plainest_precision(const NetworkRequest& request) {
   return request.precision == Precision::Auto ? Precision::Fp32 : request.precision;
+}
+
+Precision precision_for(const NetworkRequest& request) {
+  return may_take_bf16(request) && cpu_precisions().find("BF16") != std::string::npos
+             ? Precision::Bf16
+             : plainest_precision(request);
 }
 
 int most_streams(const OnnxFile& file) {
@@ -91,7 +102,8 @@ class CallRunner final : public Runner {
 }  // namespace
 
 std::string describe(const NetworkRequest& request) {
-  return describe_precision(precision_for(request), *request.file);
+  return (may_take_bf16(request) ? "BF16 if the CPU has it, else " : "") +
+         describe_precision(plainest_precision(request), *request.file);
 }
 
 OpenedNetwork open(Queue& queue, const NetworkRequest& request, Route route) {
