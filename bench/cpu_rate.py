@@ -75,7 +75,7 @@ class Contest:
             "zerohop, ONNX Runtime": partial(self.job, onnx, "--backend", "onnxruntime"),
         }
         if self.has_bf16():
-            entrants["zerohop, BF16"] = partial(self.job, onnx, "--precision", "bf16")
+            entrants["zerohop, FP32"] = partial(self.job, onnx, "--precision", "fp32")
         return entrants
 
 

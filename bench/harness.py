@@ -14,6 +14,8 @@ from typing import Any, Self
 
 type Json = dict[str, Any]
 
+READY = "ready"
+
 
 def execute(*command: object, environment: Mapping[str, str] | None = None) -> str:
     """Run a program and return its output. If it fails, the error holds what it said."""
@@ -32,17 +34,46 @@ def execute(*command: object, environment: Mapping[str, str] | None = None) -> s
     return result.stdout
 
 
-def run_script(work: Path, name: str, *arguments: object) -> str:
-    """Run a script that imports PyTorch, in a process of its own and off the network."""
-    environment = {
+def torch_environment(work: Path) -> dict[str, str]:
+    return {
         "YOLO_OFFLINE": "true",
         "YOLO_AUTOINSTALL": "false",
         "YOLO_CONFIG_DIR": str(work),
         "TORCHINDUCTOR_CACHE_DIR": str(work / "inductor"),
         "OMP_NUM_THREADS": str(len(os.sched_getaffinity(0))),  # Ultralytics would set 1.
     }
+
+
+def run_script(work: Path, name: str, *arguments: object) -> str:
+    """Run a script that imports PyTorch, in a process of its own and off the network."""
     script = Path(__file__).with_name(name)
-    return execute(sys.executable, script, *arguments, environment=environment)
+    return execute(sys.executable, script, *arguments, environment=torch_environment(work))
+
+
+class WaitingPeer:
+    """One of the networks of peers.py, which gets ready at once and is timed later."""
+
+    def __init__(self, work: Path, *arguments: object) -> None:
+        self.log = work / f"peer-{id(self)}.log"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, Path(__file__).with_name("peers.py"), *map(str, arguments)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                env=os.environ | torch_environment(work),
+            )
+        for line in self.process.stdout or ():
+            if line.strip() == READY:
+                break
+
+    def measure(self) -> Json:
+        output, _ = self.process.communicate("\n")
+        if self.process.returncode != 0:
+            raise RuntimeError(f"the peer failed:\n{self.log.read_text()[-4000:]}")
+        figures: Json = json.loads(output.splitlines()[-1])
+        return figures
 
 
 @dataclass(frozen=True)

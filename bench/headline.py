@@ -16,9 +16,11 @@ from harness import (
     execute,
     loop_clip,
     print_table,
+    read_json,
     read_json_lines,
     run_script,
 )
+from watching import steady_figures, watch
 
 RAM_DISK = Path("/dev/shm")
 JPEG_BYTES_AT_MOST = 1_000_000
@@ -86,18 +88,13 @@ class Benchmark:
         return figures
 
     def job(self) -> Json:
-        return self.second_run(self.video)
+        return self.run_job(self.video)
 
     def folders(self) -> Json:
         stills = self.work / "stills"
         if not stills.exists():
             write_jpegs(self.options.clip, self.options.frames, stills)
-        return self.second_run(stills)
-
-    def second_run(self, source: Path) -> Json:
-        """The first fills the tuning cache and the system's page pool."""
-        first = self.run_job(source)
-        return self.run_job(source) | {"first_run": first}
+        return self.run_job(stills)
 
     def run_job(self, source: Path) -> Json:
         room = self.options.streams * self.options.frames * JPEG_BYTES_AT_MOST
@@ -107,14 +104,17 @@ class Benchmark:
             streams = [folder / f"camera{n}{source.suffix}" for n in range(self.options.streams)]
             for stream in streams:
                 stream.symlink_to(source)
-            outputs = ["-o", f"{folder}/frames/", "-o", folder / "results.jsonl"]
-            report = self.zerohop.run(*streams, "--model", self.model, "--track", *outputs)
+            results, report = folder / "results.jsonl", folder / "report.json"
+            outputs = ["-o", f"{folder}/frames/", "-o", results, "--report", report]
+            job = ["run", *streams, "--model", self.model, "--track", *outputs]
+            figures = steady_figures(watch(self.zerohop.command("zerohop", *job), results), results)
 
             pictures = sorted((folder / "frames").rglob("*.jpg"))
             shutil.copy(pictures[len(pictures) // 3], self.work / "sample.jpg")
-            lines = read_json_lines(folder / "results.jsonl")
+            lines = read_json_lines(results)
             seen = [item for line in lines for item in line["objects"] if not item.get("predicted")]
-            return report | {
+            return figures | {
+                "report": read_json(report),
                 "objects_per_frame": len(seen) / len(lines),
                 "jpeg_files": len(pictures),
                 "jpeg_bytes": sum(picture.stat().st_size for picture in pictures),
@@ -152,7 +152,9 @@ def judge(results: dict[str, Json], options: argparse.Namespace) -> dict[str, bo
     for part in sorted(results.keys() & {"job", "folders"}):
         job = results[part]
         frames = options.streams * options.frames
-        checks[f"{part}: a JPEG for every frame"] = job["jpeg_files"] == job["frames"] == frames
+        checks[f"{part}: a JPEG for every frame"] = (
+            job["jpeg_files"] == job["report"]["frames"] == frames
+        )
         checks[f"{part}: 20 or more objects a frame"] = job["objects_per_frame"] >= 20
         checks[f"{part}: 1,000 fps end to end"] = job["fps"] >= 1000
         if results.keys() >= {"network", "jpeg"}:
@@ -173,7 +175,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--architecture", default="yolov8m", help="of the stand-in")
     parser.add_argument("--size", type=int, default=1024)
     parser.add_argument("--streams", type=int, default=8)
-    parser.add_argument("--frames", type=int, default=600, help="in each stream")
+    parser.add_argument("--frames", type=int, default=900, help="in each stream")
     parser.add_argument("--seconds", type=float, default=3, help="for each part but the job")
     parser.add_argument("--work", type=Path, help="keep the model and compiled kernels here")
     parser.add_argument("--prepare", action="store_true", help="only fill --work, for a later run")
@@ -195,10 +197,16 @@ def main() -> None:
             return
         results = measure(benchmark, options.parts)
 
-    rows = [["", "fps", "objects a frame"]]
+    columns = {
+        "fps": "fps",
+        "whole_process_fps": "with start-up",
+        "first_result_seconds": "first result, s",
+        "objects_per_frame": "objects a frame",
+    }
+    rows = [["", *columns.values()]]
     for part, figures in results.items():
-        objects = f"{figures['objects_per_frame']:.1f}" if "objects_per_frame" in figures else ""
-        rows.append([PARTS[part][0], f"{figures['fps']:.1f}", objects])
+        cells = [f"{figures[key]:.1f}" if key in figures else "" for key in columns]
+        rows.append([PARTS[part][0], *cells])
     print()
     print_table(rows)
     settings = {name: getattr(options, name) for name in ("size", "batch", "streams", "frames")}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from frames import network_input
-from harness import Json, Zerohop, conclude, execute, print_table, run_script
+from harness import Json, WaitingPeer, Zerohop, conclude, execute, print_table, run_script
 
 PLAIN_ARCHITECTURES = ("yolox_s", "resnet50")
 CALIBRATION_FRAMES = 2
@@ -54,6 +54,7 @@ class Contest:
         self.model = stem.with_suffix(".onnx")
         self.quantized = stem.with_suffix(".int8.onnx")
         self.pixels = folder / f"{name}.f32"
+        self.waiting_peer: WaitingPeer | None = None
 
     def make_model(self) -> None:
         if not self.model.exists():
@@ -80,25 +81,25 @@ class Contest:
     def ours(self) -> Json:
         return self.rate_of(self.quantized if self.work.is_int8 else self.model)
 
+    def start_peer(self) -> None:
+        if not self.work.is_int8:
+            self.waiting_peer = WaitingPeer(
+                *(self.folder, self.work.peer, self.checkpoint, self.pixels),
+                *("--device", self.options.device, "--seconds", self.options.seconds),
+                *("--size", self.work.size, "--batch", self.work.batch),
+            )
+
     def peer(self) -> Json:
-        if self.work.is_int8:
-            return self.rate_of(self.model)
-        output = run_script(
-            *(self.folder, "peers.py", self.work.peer, self.checkpoint, self.pixels),
-            *("--device", self.options.device, "--seconds", self.options.seconds),
-            *("--size", self.work.size, "--batch", self.work.batch),
-        )
-        figures: Json = json.loads(output.splitlines()[-1])
-        return figures
+        return self.waiting_peer.measure() if self.waiting_peer else self.rate_of(self.model)
 
 
-def prepare(contests: list[Contest], compiles_peers: bool) -> None:
+def prepare(contests: list[Contest], starts_peers: bool) -> None:
     """Do side by side all that is not timed."""
 
     def finish(contest: Contest) -> None:
         contest.make_inputs()
-        if compiles_peers and contest.work.peer == "compiled":
-            contest.peer()
+        if starts_peers:
+            contest.start_peer()
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(Contest.make_model, {each.model: each for each in contests}.values()))
@@ -111,6 +112,8 @@ def measure(contests: dict[str, Contest]) -> dict[str, Json]:
     for name, contest in contests.items():
         try:
             results[name] = {"zerohop": contest.ours(), "peer": contest.peer()}
+            rates = (f"{who} {figures['fps']:.0f} fps" for who, figures in results[name].items())
+            print(f"{name}: {', '.join(rates)}", flush=True)
         except RuntimeError as error:
             print(f"{name}: {error}", flush=True)
     return results
@@ -149,7 +152,7 @@ def main() -> None:
         folder = (options.work or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         contests = {name: Contest(name, options, folder) for name in options.only}
-        prepare(list(contests.values()), compiles_peers=options.prepare)
+        prepare(list(contests.values()), starts_peers=not options.prepare)
         if not options.prepare:
             report(contests, measure(contests), options.json)
 

@@ -3,9 +3,10 @@
 import argparse
 import itertools
 import json
+import sys
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import torch
 import torch._inductor.config
 import ultralytics
 
-from harness import Json
+from harness import READY, Json
 
 WARM_UP_BATCHES = 2
 
@@ -84,11 +85,24 @@ def load_network(checkpoint: Path) -> torch.nn.Module:
     return network
 
 
+@cache
+def await_turn() -> None:
+    """Peers compile side by side, but each must have the GPU to itself to choose its kernels."""
+    print(READY, flush=True)
+    sys.stdin.readline()
+
+
+def compile_and_wait(graph: torch.fx.GraphModule, inputs: list[torch.Tensor]) -> object:
+    compiled = torch._dynamo.lookup_backend("inductor")(graph, inputs)
+    await_turn()
+    return compiled
+
+
 def network_alone(options: argparse.Namespace, compiles: bool) -> Json:
     """Channels last; on a GPU, FP16 in a CUDA graph."""
     on_gpu = options.device != "cpu"
     torch.backends.cudnn.benchmark = True
-    # Kernels may have been compiled while the GPU was busy, so choose among them afresh.
+    # An earlier run may have shared the GPU, so choose among the kernels afresh.
     torch._inductor.config.autotune_local_cache = False
 
     placement = {
@@ -102,8 +116,14 @@ def network_alone(options: argparse.Namespace, compiles: bool) -> Json:
     frames = torch.from_numpy(pixels).to(**placement)
 
     torch.set_grad_enabled(False)
-    network(frames)  # The head makes its anchors on the first call.
-    optimised = torch.compile(network) if compiles else network
+    # The head makes its anchors on the first call. cuDNN would keep what it chose in that.
+    with torch.backends.cudnn.flags(enabled=False):
+        network(frames)
+    if compiles:
+        optimised = torch.compile(network, backend=compile_and_wait)
+    else:
+        optimised = network
+        await_turn()
 
     def forward() -> torch.Tensor:
         return optimised(frames)
