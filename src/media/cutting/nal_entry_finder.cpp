@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -123,6 +122,25 @@ class NalEntryFinder final : public EntryFinder {
 
 std::unique_ptr<EntryFinder> make_nal_entry_finder(const AVCodecParameters& track) {
   return std::make_unique<NalEntryFinder>(track);
+}
+
+IdrTest::IdrTest(const AVCodecParameters& track) {
+  if (track.codec_id == AV_CODEC_ID_H264) {
+    length_size_ = NalHeader::of_h264(Bytes(track.extradata, track.extradata_size)).length_size;
+  }
+}
+
+bool IdrTest::operator()(const AVPacket& packet) const {
+  if (!length_size_) {
+    return false;
+  }
+  NalUnits units(Bytes(packet.data, packet.size), *length_size_);
+  while (const std::optional<Bytes> unit = units.next()) {
+    if (const Kind kind = meaning_in_h264(*unit).kind; kind >= Kind::EntrySlice) {
+      return kind == Kind::EntrySlice;
+    }
+  }
+  return false;
 }
 
 }  // namespace zerohop

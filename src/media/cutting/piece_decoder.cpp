@@ -11,6 +11,7 @@ PieceDecoder::PieceDecoder(const Demuxer& file, DecodeMode mode, PieceBoard& boa
       host_(host),
       queue_(host.queue().device().make_queue(Priority::High)),
       decoder_(*this, file.decoder_config(mode)),
+      is_idr_(file.parameters()),
       importer_(*this),
       packet_(av::own(av_packet_alloc())),
       frame_(av::own(av_frame_alloc())) {}
@@ -25,7 +26,23 @@ void PieceDecoder::work() {
     note_opened();
     board_.release(*piece, outcome);
     av_frame_unref(frame_.get());
+    is_in_mid_stream_ = outcome.has_handed_over;
+    if (!is_in_mid_stream_) {
+      decoder_.restart();
+    }
+  }
+}
+
+// Flushing makes FFmpeg 5.1 open a new NVDEC session for H.264, which takes as long as a piece
+// does. An IDR picture needs no flush: the frames that are still held come out first, and are
+// thrown away with all else that comes before a piece's own.
+void PieceDecoder::forget_last_piece() {
+  if (!is_idr_(*packet_)) {
     decoder_.restart();
+    return;
+  }
+  while (decoder_.receive(*frame_)) {
+    av_frame_unref(frame_.get());
   }
 }
 
@@ -64,6 +81,9 @@ bool PieceDecoder::decode() {
 
 bool PieceDecoder::send_next() {
   const PieceBoard::Fetched fetched = board_.fetch(*progress_.piece, *packet_);
+  if (std::exchange(is_in_mid_stream_, false)) {
+    forget_last_piece();
+  }
   if (fetched == PieceBoard::Fetched::End) {
     decoder_.send_end();
     return false;

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "media/cutting/nal_entry_finder.hpp"
 #include "media/cutting/piece_board.hpp"
 #include "media/decoder.hpp"
 #include "media/demuxer.hpp"
@@ -42,6 +43,7 @@ class PieceDecoder final : private ReaderHost {
   bool decode();
   bool take_frame();
   bool send_next();
+  void forget_last_piece();
   void note_opened();
   std::int64_t flaws() const { return decoder_.damaged_packets() + flawed_frames_; }
 
@@ -57,11 +59,14 @@ class PieceDecoder final : private ReaderHost {
   ReaderHost& host_;
   std::unique_ptr<Queue> queue_;
   Decoder decoder_;
+  IdrTest is_idr_;
   FrameImporter importer_;
   av::Owned<AVPacket> packet_;
   av::Owned<AVFrame> frame_;
   Progress progress_;
   bool is_new_ = true;
+  /// The decoder is as its last piece left it, which ended in a hand-over.
+  bool is_in_mid_stream_ = false;
   std::int64_t flawed_frames_ = 0;
   std::size_t frame_bytes_ = 0;
   std::jthread thread_;
