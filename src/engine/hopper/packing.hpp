@@ -26,14 +26,16 @@ constexpr int sum_index(int band_column, int place, int row) {
 }
 
 /// Where a run of a team's thread belongs in the output. In each block the thread has two pixels,
-/// one above the other.
+/// eight rows of the product apart.
 constexpr Corner place_of(const Schedule& schedule, const Corner& tile, unsigned thread, int block,
                           int row, int band_column, int run) {
   const Corner& offset = schedule.block_corners[block];
   const auto warp = static_cast<int>(thread / 32 % kTeamWarps);
   const auto lane = static_cast<int>(thread % 32);
-  return {tile.item + offset.item, tile.y + offset.y + warp * 2 + row,
-          tile.x + offset.x + lane / kRowLanes, tile.filter + band_column + lane % kRowLanes * run};
+  const Corner& step = schedule.run_step;
+  return {tile.item + offset.item, tile.y + offset.y + (warp * 2 + row) * step.y,
+          tile.x + offset.x + (warp * 2 + row) * step.x + lane / kRowLanes,
+          tile.filter + band_column + lane % kRowLanes * run};
 }
 
 constexpr bool is_in_output(const Problem& problem, const Corner& place) {

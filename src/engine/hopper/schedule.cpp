@@ -14,13 +14,13 @@ constexpr int kBarrierBytes = 8 * (kTeams + 2 * (kMostPatchSlots + kMostWeightSl
 /// A slot is freed one step late, so a ring of one would wait for itself.
 constexpr int kFewestSlots = 2;
 
-Problem flattened(Problem problem) {
-  if (const int pixels = problem.height * problem.width;
-      problem.window == Window{} && pixels % kBlockSide == 0) {
-    problem.input_width = problem.width = kBlockSide;
-    problem.input_height = problem.height = pixels / kBlockSide;
-  }
-  return problem;
+void lay_out_as_one_row(Schedule& schedule) {
+  Problem& problem = schedule.problem;
+  problem.input_width = problem.width = problem.height * problem.width;
+  problem.input_height = problem.height = 1;
+  schedule.block_height = 1;
+  schedule.block_width = kBlockSide * kBlockSide;
+  schedule.run_step = {.x = kBlockSide};
 }
 
 int phase_of(const Sweep& sweep, int tap) {
@@ -35,8 +35,8 @@ void cut_into_tiles(Schedule& schedule, int processors) {
   const Problem& problem = schedule.problem;
   const Variant& variant = schedule.variant;
   schedule.tile_items = variant.size.blocks / (variant.across * variant.down);
-  schedule.tiles_across = divide_up(problem.width, variant.across * kBlockSide);
-  schedule.tiles_down = divide_up(problem.height, variant.down * kBlockSide);
+  schedule.tiles_across = divide_up(problem.width, variant.across * schedule.block_width);
+  schedule.tiles_down = divide_up(problem.height, variant.down * schedule.block_height);
   schedule.filter_tiles = divide_up(problem.filters, variant.size.filters);
   schedule.tiles = divide_up(problem.batch, schedule.tile_items) * schedule.tiles_down *
                    schedule.tiles_across * schedule.filter_tiles;
@@ -44,8 +44,8 @@ void cut_into_tiles(Schedule& schedule, int processors) {
   schedule.chunks = divide_up(problem.depth_bytes, variant.row_bytes);
 
   const auto& [y, x] = problem.window;
-  schedule.patch_height = variant.down * kBlockSide + shift_of(y, y.size - 1);
-  schedule.patch_width = variant.across * kBlockSide + shift_of(x, x.size - 1);
+  schedule.patch_height = variant.down * schedule.block_height + shift_of(y, y.size - 1);
+  schedule.patch_width = variant.across * schedule.block_width + shift_of(x, x.size - 1);
 }
 
 /// For a swizzled matrix whose groups of eight rows are so many rows apart.
@@ -63,8 +63,8 @@ void place_blocks(Schedule& schedule) {
   const Variant& variant = schedule.variant;
   for (int block = 0; block < variant.size.blocks; ++block) {
     const Corner corner{.item = block / (variant.across * variant.down),
-                        .y = block / variant.across % variant.down * kBlockSide,
-                        .x = block % variant.across * kBlockSide};
+                        .y = block / variant.across % variant.down * schedule.block_height,
+                        .x = block % variant.across * schedule.block_width};
     schedule.block_corners[block] = corner;
     schedule.block_shifts[block] = atoms_to(schedule, corner.item, corner.y, corner.x);
   }
@@ -146,13 +146,17 @@ std::optional<Schedule> make_schedule(const Problem& problem, const Variant& var
   if (problem.window.taps() > kMostTaps || y.stride * x.stride > kMostPatches) {
     return std::nullopt;
   }
-  Schedule schedule{.problem = flattened(problem), .variant = variant};
+  Schedule schedule{.problem = problem, .variant = variant};
+  if (problem.window == Window{}) {
+    lay_out_as_one_row(schedule);
+  }
   cut_into_tiles(schedule, processors);
   if (schedule.patch_height * y.stride > kLongestBox ||
       schedule.patch_width * x.stride > kLongestBox) {
     return std::nullopt;
   }
-  schedule.pixel_rows = describe_rows(variant.row_bytes, schedule.patch_width);
+  schedule.pixel_rows = describe_rows(
+      variant.row_bytes, schedule.run_step.y * schedule.patch_width + schedule.run_step.x);
   schedule.weight_rows = describe_rows(variant.row_bytes, kBlockSide);
   place_blocks(schedule);
   group_taps(schedule);

@@ -11,7 +11,8 @@
 // How a convolution is laid on Hopper's tensor cores. It is plain arithmetic, which a test runs
 // without a GPU.
 //
-// A block is 8x8 pixels of the output: the 64 rows of one product. A tile is a few blocks times a
+// A block is eight runs of eight pixels of the output: the 64 rows of one product. The runs lie one
+// below another or, in a 1x1 layer, end to end. A tile is a few blocks times a
 // range of filters. Its input arrives in shared memory as patches, a chunk of channels at a time.
 // Every tap of the window reads the same patch, from a shifted start, so a pixel is fetched once
 // where an implicit matrix product fetches it once for each tap. With a stride, the pixels of each
@@ -114,9 +115,14 @@ struct Tap {
 };
 
 struct Schedule {
-  /// A 1x1 layer's images are taken as 8 pixels wide, which wastes no part of a block.
+  /// A 1x1 layer's images are taken as one row, which wastes only a part of its last block.
   Problem problem;
   Variant variant;
+
+  int block_height = kBlockSide;
+  int block_width = kBlockSide;
+  /// From one run of a block to the next.
+  Corner run_step{.y = 1};
 
   int tile_items = 1;
   int tiles_across = 0;
@@ -164,8 +170,8 @@ struct Schedule {
     const unsigned place = tile / filter_tiles;
     const unsigned band = place / tiles_across;
     return {static_cast<int>(band / tiles_down) * tile_items,
-            static_cast<int>(band % tiles_down) * variant.down * kBlockSide,
-            static_cast<int>(place % tiles_across) * variant.across * kBlockSide,
+            static_cast<int>(band % tiles_down) * variant.down * block_height,
+            static_cast<int>(place % tiles_across) * variant.across * block_width,
             static_cast<int>(tile % filter_tiles) * variant.size.filters};
   }
 };
