@@ -12,25 +12,37 @@ zerohop_part(engine
     batching.cpp
     cpu_backends.cpp
     external_data.cpp
+    native/attention_rule.cpp
     native/call.cpp
     native/constant_operators.cpp
     native/constants.cpp
+    native/convolution_rules.cpp
+    native/elementwise_operators.cpp
+    native/folding.cpp
+    native/fusion_rules.cpp
     native/graph.cpp
     native/import.cpp
+    native/index_operators.cpp
     native/interpreter.cpp
-    native/layer_operators.cpp
     native/layout.cpp
+    native/line_operators.cpp
     native/lower.cpp
+    native/lower_convolution.cpp
     native/narrowing.cpp
     native/onnx_reader.cpp
     native/pack_arena.cpp
+    native/pattern_rules.cpp
     native/plan.cpp
+    native/plan_builder.cpp
     native/product_operators.cpp
     native/quantize_operators.cpp
+    native/reference.cpp
     native/remove_copies.cpp
     native/rewrite.cpp
+    native/sampling_operators.cpp
     native/shape_operators.cpp
     native/tuning_cache.cpp
+    native/window_operators.cpp
     network.cpp
     node_order.cpp
     onnx_file.cpp
@@ -51,16 +63,20 @@ zerohop_part(engine
     weights.cpp
   LIBRARIES ONNX::onnx_proto protobuf::libprotobuf nlohmann_json::nlohmann_json
   CUDA_SOURCES
+    cuda/attention_kernel.cu
     cuda/convolution_kernel.cpp
     cuda/cuda_network.cpp
     cuda/cudnn.cpp
     cuda/cudnn_convolution.cpp
     cuda/cudnn_layer.cpp
+    cuda/elementwise_kernel.cu
     cuda/image_kernels.cu
+    cuda/index_kernels.cu
+    cuda/line_kernels.cu
     cuda/matmul_kernel.cu
     cuda/narrow_kernel.cu
+    cuda/sampling_kernels.cu
     cuda/stem_kernel.cu
-    cuda/strided_kernels.cu
     cuda/trial_kernels.cu
     cuda/trials.cpp
     cuda/tuner.cpp

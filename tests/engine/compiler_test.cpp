@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "core/files.hpp"
+#include "engine/agreement.hpp"
 #include "engine/models.hpp"
 #include "engine/native/plan.hpp"
 
@@ -13,12 +14,6 @@ using ::testing::Not;
 
 Plan compile_for(const ModelBuilder& model, const Shape& shape, int batch = 2) {
   return compile(*model.load(), {&shape, 1}, batch);
-}
-
-template <class Kind>
-int count_steps(const Plan& plan) {
-  return std::ranges::count_if(
-      plan.steps, [](const Step& step) { return std::holds_alternative<Kind>(step.computation); });
 }
 
 TEST(Compiler, ADetectorsTrunkNeedsNoCopyAndNoLooseActivation) {
@@ -73,8 +68,9 @@ TEST(Compiler, AChainReusesTwoBlocksOfTheArena) {
 
 TEST(Compiler, NamesEveryOperatorThatItLacks) {
   ModelBuilder model;
-  model.output(model.node("Erf", {model.node("Cos", {model.input({1, 4})})}), 2);
-  EXPECT_THAT([&] { compile_for(model, {1, 4}); }, fails_with("model.operator", "lacks Cos, Erf"));
+  model.output(model.node("Cosh", {model.node("Atan", {model.input({1, 4})})}), 2);
+  EXPECT_THAT([&] { compile_for(model, {1, 4}); },
+              fails_with("model.operator", "lacks Atan, Cosh"));
 }
 
 TEST(Compiler, SaysWhatItNeedsOfAnOperatorThatItKnows) {
@@ -84,11 +80,12 @@ TEST(Compiler, SaysWhatItNeedsOfAnOperatorThatItKnows) {
     model.output(build(model, model.input(shape)), 4);
     EXPECT_THAT([&] { compile_for(model, shape); }, fails_with("model.operator", need));
   };
-  expect_need("nearest-neighbour enlargement in Resize", [](auto& model, const auto& x) {
-    return model.node("Resize", {x, "", model.scales({1, 1, 2, 2})}, {{"mode", "linear"}});
+  expect_need("align_corners coordinates in Resize", [](auto& model, const auto& x) {
+    return model.node("Resize", {x, "", model.scales({1, 1, 2, 2})},
+                      {{"coordinate_transformation_mode", "tf_crop_and_resize"}});
   });
-  expect_need("whole-number scales", [](auto& model, const auto& x) {
-    return model.node("Resize", {x, "", model.scales({1, 1, 1.5F, 2})});
+  expect_need("only the height and the width", [](auto& model, const auto& x) {
+    return model.node("Resize", {x, "", model.scales({1, 2, 2, 2})});
   });
   expect_need("weights that fit", [](auto& model, const auto& x) { return model.conv(x, 5, 8); });
   expect_need("a constant as input 1",
@@ -98,17 +95,52 @@ TEST(Compiler, SaysWhatItNeedsOfAnOperatorThatItKnows) {
   expect_need("keeps the number of elements", [](auto& model, const auto& x) {
     return model.node("Reshape", {x, model.integers({1, 7, -1})});
   });
-  expect_need("not squared", [](auto& model, const auto& x) {
-    return model.node("ReduceMean", {model.node("Mul", {x, x})}, {{"axes", Integers{3}}});
+  expect_need("a k of at most", [](auto& model, const auto& x) {
+    return model.node_with_outputs(2, "TopK", {x, model.integers({5})}, {})[0];
   });
-  expect_need("the last axes", [](auto& model, const auto& x) {
-    return model.node("ReduceMean", {x}, {{"axes", Integers{1, 3}}});
+  expect_need("indices inside", [](auto& model, const auto& x) {
+    return model.node("Gather", {x, model.integers({0, 8})}, {{"axis", 1}});
   });
-  expect_need("one row for each item", [](auto& model, const auto& x) {
+  expect_need("known to fit",
+              [](auto& model, const auto& x) { return model.node("Cast", {x}, {{"to", 7}}); });
+  expect_need("within 2^23", [](auto& model, const auto& x) {
+    return model.node("Mul", {model.node("ArgMax", {x}, {{"axis", 1}}), model.integer(1 << 22)});
+  });
+  expect_need("zeros as the padding", [](auto& model, const auto& x) {
+    return model.node("Pad", {x, model.integers(Integers(8, 1))}, {{"mode", "reflect"}});
+  });
+  expect_need("linear sampling", [](auto& model, const auto& x) {
+    return model.node("GridSample", {x, model.noise({1, 2, 2, 2})}, {{"mode", "bicubic"}});
+  });
+  expect_need("no causal mask", [](auto& model, const auto& x) {
+    return model.node("Attention", {x, x, x}, {{"is_causal", 1}});
+  });
+  expect_need("one group", [](auto& model, const auto& x) {
+    return model.node("ConvTranspose", {x, model.noise({8, 1, 2, 2})}, {{"group", 8}});
+  });
+  expect_need("two matrices", [](auto& model, const auto& x) {
     return model.node("Gemm", {x, model.noise({4, 4})});
   });
   expect_need("without a batch axis",
               [](auto& model, const auto& x) { return model.node("Transpose", {x}); });
+}
+
+TEST(Compiler, RefusesAFixedBatchWhoseItemsDifferOrMix) {
+  const auto expect_refusal = [](const std::string& words, const auto& build) {
+    ModelBuilder model;
+    model.output(build(model, model.input({2, 4})), {2, 4}, DataType::Float32);
+    EXPECT_THAT([&] { compile_for(model, {1, 4}); }, fails_with("model.operator", words));
+  };
+  expect_refusal("the same for each item", [](auto& model, const auto& x) {
+    return model.node("Add", {x, model.noise({2, 4})});
+  });
+  expect_refusal("items that are independent", [](auto& model, const auto& x) {
+    return model.node("Softmax", {x}, {{"axis", 0}});
+  });
+  expect_refusal("one item out of the batch", [](auto& model, const auto&) {
+    const std::string rows = model.node("Softmax", {model.noise({2, 4})});
+    return model.node("Reshape", {rows, model.integers({2, -1})});
+  });
 }
 
 TEST(Compiler, ASmallFileCannotAskForGreatWork) {
@@ -128,9 +160,6 @@ TEST(Compiler, ASmallFileCannotAskForGreatWork) {
       value = model.node("Relu", {value});
     }
     return value;
-  });
-  expect_refusal("at most 256 indices", [&](auto& model, const auto& x) {
-    return model.node("Gather", {x, zeros(model, 1 << 17)}, {{"axis", 1}});
   });
   expect_refusal("it is empty", [](auto& model, const auto&) {
     const std::string weights = model.floats({std::int64_t{1} << 40, 0, 1, 1}, {});

@@ -1,9 +1,6 @@
 #include <cstdlib>
 
-#include "engine/model_builder.hpp"
-#include "engine/native/plan.hpp"
-#include "engine/running.hpp"
-#include "support/devices.hpp"
+#include "engine/agreement.hpp"
 
 namespace zerohop::testing {
 namespace {
@@ -109,27 +106,17 @@ void build_quantized_tangle(ModelBuilder& model, unsigned seed) {
   model.output(images[7].name, 4);
 }
 
-class Int8 : public DeviceTest {
+class Int8 : public AgreementTest {
  protected:
   native::Plan expect_agreement(const ModelBuilder& model, const Shape& shape, double tolerance,
                                 float largest = 3) const {
-    constexpr int kBatch = 3;
-    const std::vector<Values> items = make_items(kBatch, shape, largest);
-    const auto file = model.load();
-    const auto network = open_native(queue(), *file, shape, kBatch);
-    EXPECT_LT(
-        worst_error(run_items(queue(), *network, items), reference_results(file, shape, items)),
-        tolerance)
-        << to_string(network->plan());
-    return network->plan();
+    return AgreementTest::expect_agreement(model.load(), shape, tolerance, largest);
   }
 
   static void expect_refusal(const ModelBuilder& model, const Shape& shape, const Name& cause) {
     EXPECT_THAT([&] { native::compile(*model.load(), {&shape, 1}, 1); },
                 fails_with("model.operator", cause));
   }
-
-  bool is_on_gpu() const { return device().device().kind == DeviceKind::Cuda; }
 };
 ZEROHOP_TEST_ON(Int8, "cpu", "cuda");
 

@@ -125,6 +125,9 @@ Names ModelBuilder::node_with_outputs(int count, const std::string& type, const 
     if (const auto* number = std::get_if<int>(&value)) {
       attribute.set_type(onnx::AttributeProto::INT);
       attribute.set_i(*number);
+    } else if (const auto* real = std::get_if<float>(&value)) {
+      attribute.set_type(onnx::AttributeProto::FLOAT);
+      attribute.set_f(*real);
     } else if (const auto* list = std::get_if<Integers>(&value)) {
       attribute.set_type(onnx::AttributeProto::INTS);
       attribute.mutable_ints()->Add(list->begin(), list->end());

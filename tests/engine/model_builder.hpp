@@ -15,7 +15,7 @@ namespace zerohop::testing {
 
 using Integers = std::vector<std::int64_t>;
 using Names = std::vector<std::string>;
-using Attributes = std::map<std::string, std::variant<int, Integers, std::string>>;
+using Attributes = std::map<std::string, std::variant<int, float, Integers, std::string>>;
 
 /// Writes small ONNX files with seeded weights. Values are known by their names.
 class ModelBuilder {

@@ -1,29 +1,10 @@
+#include "engine/agreement.hpp"
 #include "engine/models.hpp"
-#include "engine/running.hpp"
-#include "support/devices.hpp"
 
 namespace zerohop::testing {
 namespace {
 
-/// FP16 rounds by up to 0.0005 a layer. A misplaced element is wrong by about 1.
-constexpr double kTolerance = 0.02;
-
-/// The interpreter on the CPU, and the kernels on a GPU, against ONNX Runtime.
-class Native : public DeviceTest {
- protected:
-  void expect_agreement(const std::shared_ptr<const OnnxFile>& file, const Shape& shape,
-                        double tolerance = kTolerance, float largest = 1) const {
-    constexpr int kBatch = 3;
-    const std::vector<Values> items = make_items(kBatch, shape, largest);
-    const auto network = open_native(queue(), *file, shape, kBatch);
-    const std::vector<Result> results = run_items(queue(), *network, items);
-    EXPECT_LT(worst_error(results, reference_results(file, shape, items)), tolerance)
-        << file->path << "\n"
-        << to_string(network->plan());
-  }
-
-  bool is_on_gpu() const { return device().device().kind == DeviceKind::Cuda; }
-};
+class Native : public AgreementTest {};
 ZEROHOP_TEST_ON(Native, "cpu", "cuda");
 
 TEST_P(Native, RunsADetectorExportedForAnyBatch) {

@@ -25,6 +25,21 @@ Buffer download(Queue& queue, const Tensor& tensor) {
   return host;
 }
 
+float element_at(const Buffer& host, DataType type, std::int64_t offset) {
+  switch (type) {
+    case DataType::Float16:
+      return static_cast<float>(host.as<Half>()[offset]);
+    case DataType::Int64:
+      return static_cast<float>(host.as<std::int64_t>()[offset]);
+    case DataType::Int32:
+      return static_cast<float>(host.as<std::int32_t>()[offset]);
+    case DataType::Bool:
+      return host.as<std::uint8_t>()[offset];
+    default:
+      return host.as<float>()[offset];
+  }
+}
+
 }  // namespace
 
 std::vector<Values> make_items(int count, const Shape& shape, float largest) {
@@ -59,9 +74,7 @@ std::vector<Result> run_items(Queue& queue, Network& network, const std::vector<
     for (std::size_t item = 0; item < items.size(); ++item) {
       Values& values = results[item].emplace_back();
       for (const std::int64_t offset : offsets_of_item(output, item)) {
-        values.push_back(output.type() == DataType::Float16
-                             ? static_cast<float>(host.as<Half>()[offset])
-                             : host.as<float>()[offset]);
+        values.push_back(element_at(host, output.type(), offset));
       }
     }
   }

@@ -96,12 +96,19 @@ void build_assorted_layers(ModelBuilder& model, const Shape& shape, bool is_quan
   model.output(model.conv(image, channels, 20), 4);
 }
 
+/// A first layer and 1x1 layers, whose items fill no whole tile, with the other activations.
+void build_light_layers(ModelBuilder& model, const Shape& shape) {
+  const std::string stem = model.node("HardSwish", {model.conv(model.input(shape), 3, 16, 3, 2)});
+  const std::string wide =
+      model.node("Clip", {model.conv(stem, 16, 200), model.floats({}, {0}), model.floats({}, {6})});
+  const std::string rows = model.node("Transpose", {wide}, {{"perm", Integers{0, 2, 3, 1}}});
+  const std::string dense = model.node("MatMul", {rows, model.noise({200, 200}, 0.1F)});
+  model.output(model.node("Add", {rows, model.node("Gelu", {dense})}), 4);
+}
+
 // The tuner passes over a wrong kernel, so the network's results would not show one.
 TEST_P(Tuning, FindsEveryKernelOfOurOwnRight) {
-  const Shape shape{1, 32, 141, 150};
-  for (const bool is_quantised : {false, true}) {
-    ModelBuilder model;
-    build_assorted_layers(model, shape, is_quantised);
+  const auto expect_all_right = [this](const ModelBuilder& model, const Shape& shape) {
     std::set<std::string> families;
     const auto check = [&](const native::TrialResult& trial) {
       families.insert(trial.kernel.substr(0, trial.kernel.find(' ')));
@@ -114,7 +121,16 @@ TEST_P(Tuning, FindsEveryKernelOfOurOwnRight) {
     EXPECT_THAT(network->detail(), ::testing::Not(HasSubstr("plain kernel")));
     const bool is_hopper = ::testing::Value(device().name(), ::testing::ContainsRegex("H[12]00"));
     EXPECT_TRUE(families.contains("hopper") || !is_hopper);
+  };
+  for (const bool is_quantised : {false, true}) {
+    const Shape shape{1, 32, 141, 150};
+    ModelBuilder model;
+    build_assorted_layers(model, shape, is_quantised);
+    expect_all_right(model, shape);
   }
+  ModelBuilder model(20);
+  build_light_layers(model, {1, 3, 37, 45});
+  expect_all_right(model, {1, 3, 37, 45});
 }
 
 TEST_P(Tuning, SaysWhenTheCacheCannotBeWritten) {

@@ -16,8 +16,8 @@ struct OwnKernel final : ConvolutionKernel {
   }
 };
 
-template <auto kSuits, auto kLaunch>
-KernelFamily own_family(std::string_view name, bool is_enough) {
+template <auto kSuits, auto kLaunch, bool kIsEnough>
+KernelFamily own_family(std::string_view name) {
   return {name,
           [](const Convolution& layer, const cudnn::Handle& /*handle*/) {
             return std::vector<KernelPointer>(kSuits(layer) ? 1 : 0,
@@ -27,7 +27,7 @@ KernelFamily own_family(std::string_view name, bool is_enough) {
              const cudnn::Handle& /*handle*/) -> KernelPointer {
             return std::make_shared<OwnKernel<kLaunch>>();
           },
-          is_enough};
+          [](const Convolution& /*layer*/) { return kIsEnough; }};
 }
 
 bool suits_depthwise(const Convolution& layer) {
@@ -42,9 +42,9 @@ bool suits_plain(const Convolution& /*layer*/) {
 
 std::span<const KernelFamily> tuned_families() {
   static const std::array families{
-      own_family<suits_stem, launch_stem>("stem", /*is_enough=*/true),
-      own_family<suits_narrow, launch_narrow>("narrow", /*is_enough=*/false),
-      own_family<suits_depthwise, launch_depthwise>("depthwise", /*is_enough=*/true),
+      own_family<suits_stem, launch_stem, /*kIsEnough=*/true>("stem"),
+      own_family<suits_narrow, launch_narrow, /*kIsEnough=*/false>("narrow"),
+      own_family<suits_depthwise, launch_depthwise, /*kIsEnough=*/true>("depthwise"),
       hopper::family(),
       cudnn_family<CudnnForm::Fused>("cudnn"),
       cudnn_family<CudnnForm::Product>("cudnn-matmul"),
@@ -55,7 +55,7 @@ std::span<const KernelFamily> tuned_families() {
 
 const KernelFamily& plain_family() {
   static const KernelFamily family =
-      own_family<suits_plain, launch_plain>("plain", /*is_enough=*/true);
+      own_family<suits_plain, launch_plain, /*kIsEnough=*/true>("plain");
   return family;
 }
 

@@ -38,9 +38,9 @@ struct KernelFamily {
   std::vector<KernelPointer> (*propose)(const Convolution& layer, const cudnn::Handle& handle);
   KernelPointer (*restore)(const Convolution& layer, const std::string& state,
                            const cudnn::Handle& handle);
-  /// If it has a kernel for a layer, later families are not asked. cuDNN would take ten times as
-  /// long to tune and be slow to start, for a gain of 1% on a whole network.
-  bool is_enough = false;
+  /// If this holds and it has a kernel for the layer, later families are not asked. On most layers
+  /// cuDNN would take ten times as long to tune and be slow to start, for a gain of 1%.
+  bool (*is_enough)(const Convolution& layer) = [](const Convolution& /*layer*/) { return false; };
 };
 
 /// All of them but the plain one. A new kernel needs only a row there.

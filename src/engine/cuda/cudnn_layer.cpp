@@ -28,6 +28,21 @@ cudnnDataType_t type_of(const Format& format) {
   return format.is_quantised() ? CUDNN_DATA_INT8 : CUDNN_DATA_HALF;
 }
 
+std::optional<cudnnPointwiseMode_t> mode_of(Function activation) {
+  switch (activation) {
+    case Function::Relu:
+      return CUDNN_POINTWISE_RELU_FWD;
+    case Function::Sigmoid:
+      return CUDNN_POINTWISE_SIGMOID_FWD;
+    case Function::Silu:
+      return CUDNN_POINTWISE_SWISH_FWD;
+    case Function::Gelu:
+      return CUDNN_POINTWISE_GELU_FWD;
+    default:
+      return std::nullopt;
+  }
+}
+
 /// What is done to each element of a convolution's sums.
 struct Pointwise {
   cudnnPointwiseMode_t mode;
@@ -36,7 +51,8 @@ struct Pointwise {
 
 class GraphBuilder {
  public:
-  GraphBuilder(CudnnForm form, const Convolution& layer) : form_(form), layer_(layer) {}
+  GraphBuilder(CudnnForm form, const Convolution& layer)
+      : form_(form), layer_(form == CudnnForm::Product ? layer.with_items_joined() : layer) {}
 
   std::vector<Descriptor> operations() {
     const Descriptor output = images(Output, layer_.output);
@@ -60,8 +76,8 @@ class GraphBuilder {
       steps.push_back({CUDNN_POINTWISE_MUL, for_each_filter(Factors)});
     }
     steps.push_back({CUDNN_POINTWISE_ADD, for_each_filter(Bias)});
-    if (layer_.activation != Function::Copy) {
-      steps.push_back({activation(), std::nullopt});
+    if (const std::optional<cudnnPointwiseMode_t> activation = mode_of(layer_.activation)) {
+      steps.push_back({*activation, std::nullopt});
     }
     if (layer_.residual.data != nullptr) {
       Descriptor residual = images(Residual, layer_.residual);
@@ -136,14 +152,6 @@ class GraphBuilder {
     return layer_.multiplies_integers() ? CUDNN_DATA_INT32 : CUDNN_DATA_FLOAT;
   }
 
-  cudnnPointwiseMode_t activation() const {
-    if (layer_.activation == Function::Silu) {
-      return CUDNN_POINTWISE_SWISH_FWD;
-    }
-    return layer_.activation == Function::Relu ? CUDNN_POINTWISE_RELU_FWD
-                                               : CUDNN_POINTWISE_SIGMOID_FWD;
-  }
-
   Descriptor convolve(const Descriptor& result) {
     const auto& [y, x] = layer_.window;
     const std::int64_t depth = layer_.input.channels / layer_.groups;
@@ -211,7 +219,7 @@ class GraphBuilder {
   }
 
   CudnnForm form_;
-  const Convolution& layer_;
+  Convolution layer_;
   std::int64_t next_virtual_ = FirstVirtual;
   std::vector<Descriptor> operations_;
 };
@@ -219,6 +227,9 @@ class GraphBuilder {
 }  // namespace
 
 bool suits(CudnnForm form, const Convolution& layer) {
+  if (form != CudnnForm::Bare && layer.activation != Function::Copy && !mode_of(layer.activation)) {
+    return false;
+  }
   // Both forms get the same kernels, but only a product's take a gap between items.
   const bool is_product =
       layer.window == Window{} && layer.groups == 1 && layer.input.channels % kChannelGroup == 0;

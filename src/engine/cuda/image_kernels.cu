@@ -178,7 +178,9 @@ void launch(const Upsample& /*upsample*/, const Operands& operands, cudaStream_t
 
 void launch_depthwise(const Convolution& layer, cudaStream_t stream) {
   const dim3 grid = Place<kGroup>::grid(layer.output, layer.batch);
-  const auto kernel = layer.window.x.size == 3 ? convolve_depthwise<3> : convolve_depthwise<0>;
+  const int width = layer.window.x.size;
+  const auto unusual = width == 5 ? convolve_depthwise<5> : convolve_depthwise<0>;
+  const auto kernel = width == 3 ? convolve_depthwise<3> : unusual;
   kernel<<<grid, kBlockThreads, 0, stream>>>(layer);
   check_launch("run a depthwise convolution");
 }

@@ -10,10 +10,17 @@ namespace zerohop::native {
 
 void launch(const MaxPool& pool, const Operands& operands, cudaStream_t stream);
 void launch(const Upsample& upsample, const Operands& operands, cudaStream_t stream);
+void launch(const Resample& resample, const Operands& operands, cudaStream_t stream);
+void launch(const SampleGrid& sample, const Operands& operands, cudaStream_t stream);
 void launch(const Elementwise& elementwise, const Operands& operands, cudaStream_t stream);
 void launch(const Softmax& softmax, const Operands& operands, cudaStream_t stream);
 void launch(const Expectation& expectation, const Operands& operands, cudaStream_t stream);
+void launch(const Reduce& reduce, const Operands& operands, cudaStream_t stream);
+void launch(const Normalize& normalize, const Operands& operands, cudaStream_t stream);
+void launch(const Rank& rank, const Operands& operands, cudaStream_t stream);
+void launch(const Pick& pick, const Operands& operands, cudaStream_t stream);
 void launch(const MatMul& product, const Operands& operands, cudaStream_t stream);
+void launch(const Attend& attend, const Operands& operands, cudaStream_t stream);
 
 /// Runs any convolution, slowly.
 void launch_plain(const Convolution& layer, cudaStream_t stream);

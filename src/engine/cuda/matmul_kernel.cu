@@ -2,8 +2,8 @@
 #include "engine/cuda/kernels.hpp"
 #include "engine/cuda/walk.cuh"
 
-// The products in a detector's attention are small and oddly strided, so this takes any strides
-// and either type, and leaves the tensor cores alone.
+// For the products that are neither a dense layer nor fused attention. It takes any strides and
+// either type, and leaves the tensor cores alone.
 
 namespace zerohop::native {
 namespace {
@@ -93,10 +93,7 @@ void launch(const MatMul& /*product*/, const Operands& operands, cudaStream_t st
   const Layout& result = operands.output.layout;
   const int down = result.shape.rank() - 2;
   const int across = down + 1;
-  const auto corners = [&](const Layout& layout) {
-    return line_starts(line_starts(layout, down), across);
-  };
-  const Walk<3> matrices({corners(result), corners(left.layout), corners(right.layout)});
+  const Walk<3> matrices({corners_of(result), corners_of(left.layout), corners_of(right.layout)});
   const Lines rows = lines_of(left, down, across);
   const Lines columns = lines_of(right, across, down);
   const dim3 grid(matrices.places * divide_up(rows.count, kTile) * divide_up(columns.count, kTile),

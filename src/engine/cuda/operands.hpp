@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include <cuda_fp16.h>
@@ -86,6 +87,24 @@ struct Convolution : Convolve {
   }
   constexpr bool is_depthwise() const {
     return groups > 1 && groups == input.channels && groups == output.channels;
+  }
+
+  /// A 1x1 layer as one item with one row of all the pixels, if no gap lies between items. A kernel
+  /// then wastes no part of a tile at the end of each.
+  Convolution with_items_joined() const {
+    Convolution joined = *this;
+    joined.batch = 1;
+    for (Images* images : {&joined.input, &joined.output, &joined.residual}) {
+      if (window != Window{} ||
+          images->item_stride != std::int64_t{images->pixels()} * images->pitch ||
+          images->item_stride * batch > std::numeric_limits<int>::max()) {
+        return *this;
+      }
+      images->width = images->pixels() * batch;
+      images->height = 1;
+      images->item_stride *= batch;
+    }
+    return joined;
   }
 
   int batch;

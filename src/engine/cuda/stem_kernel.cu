@@ -122,10 +122,21 @@ __global__ void __launch_bounds__(kWarps* kWarpThreads) convolve_stem(Convolutio
   }
 }
 
+/// Null for an activation that first layers do not have.
 template <int Steps, class Output>
-auto kernel_for(Function activation) {
-  return activation == Function::Silu ? convolve_stem<Steps, Function::Silu, Output>
-                                      : convolve_stem<Steps, Function::Relu, Output>;
+auto kernel_for(Function activation) -> void (*)(Convolution) {
+  switch (activation) {
+    case Function::Silu:
+      return convolve_stem<Steps, Function::Silu, Output>;
+    case Function::Relu:
+      return convolve_stem<Steps, Function::Relu, Output>;
+    case Function::Relu6:
+      return convolve_stem<Steps, Function::Relu6, Output>;
+    case Function::HardSwish:
+      return convolve_stem<Steps, Function::HardSwish, Output>;
+    default:
+      return nullptr;
+  }
 }
 
 template <int Steps>
@@ -147,7 +158,7 @@ void launch_with_steps(const Convolution& layer, cudaStream_t stream) {
 bool suits_stem(const Convolution& layer) {
   return layer.input.channels == kNarrowChannels && layer.groups == 1 &&
          layer.window.taps() <= kMostSteps * kQuarters && layer.output.channels <= kMostFilters &&
-         (layer.activation == Function::Silu || layer.activation == Function::Relu) &&
+         kernel_for<kMostSteps, __half>(layer.activation) != nullptr &&
          layer.residual.data == nullptr;
 }
 

@@ -19,7 +19,7 @@ namespace zerohop::native {
 namespace {
 
 /// Raise it when the kernels change, so that old choices are made again.
-constexpr int kKernelsVersion = 2;
+constexpr int kKernelsVersion = 3;
 constexpr int kMostThreads = 16;
 
 struct Candidate {
@@ -70,7 +70,7 @@ void prepare(Layer& layer, const Choices& cached, bool tries_all, const cudnn::H
     for (const KernelPointer& kernel : kernels) {
       layer.candidates.push_back({{&family, kernel}});
     }
-    if (family.is_enough && !kernels.empty() && !tries_all) {
+    if (family.is_enough(layer.convolution) && !kernels.empty() && !tries_all) {
       return;
     }
   }

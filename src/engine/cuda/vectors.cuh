@@ -38,11 +38,15 @@ struct alignas(Width * sizeof(Element)) Vector {
 template <int Width>
 using Floats = Vector<float, Width>;
 
-/// The built-in type that moves `Bytes` bytes at once. Copied as itself, a Vector of __half would
-/// move element by element.
+struct TwoWords {
+  uint4 words[2];
+};
+
+/// The type that moves `Bytes` bytes in the fewest instructions. Copied as itself, a Vector of
+/// __half would move element by element.
 template <unsigned Bytes>
-using Word =
-    std::tuple_element_t<std::countr_zero(Bytes), std::tuple<char, short, unsigned, uint2, uint4>>;
+using Word = std::tuple_element_t<std::countr_zero(Bytes),
+                                  std::tuple<char, short, unsigned, uint2, uint4, TwoWords>>;
 
 /// The coding matters only to bytes.
 template <int Width, class Element>
@@ -116,14 +120,32 @@ struct Place {
   bool is_inside;
 };
 
+/// Calls `action` with the activation as an integral_constant, unless it is Copy. A loop inside the
+/// action is then free of branches.
+template <Function kCandidate = Function::Relu, class Action>
+__device__ __forceinline__ void with_activation(Function activation, const Action& action) {
+  constexpr auto kNext = static_cast<Function>(static_cast<int>(kCandidate) + 1);
+  if (activation == kCandidate) {
+    action(std::integral_constant<Function, kCandidate>());
+  } else if constexpr (is_activation(kNext)) {
+    with_activation<kNext>(activation, action);
+  }
+}
+
 /// Turns a convolution's sums into its output.
 template <int Width>
 __device__ void finish(const Convolution& layer, Floats<Width> sums, const Floats<Width>& bias,
                        const Place<Width>& place) {
 #pragma unroll
   for (int lane = 0; lane < Width; ++lane) {
-    sums[lane] = activate(layer.activation, sums[lane] + bias[lane]);
+    sums[lane] += bias[lane];
   }
+  with_activation(layer.activation, [&](auto activation) {
+#pragma unroll
+    for (int lane = 0; lane < Width; ++lane) {
+      sums[lane] = activate(activation(), sums[lane]);
+    }
+  });
   if (layer.residual.data != nullptr) {
     const Floats<Width> residual =
         read<Width>(layer.residual, place.item, place.pixel, place.channel);

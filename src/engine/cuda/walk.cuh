@@ -80,9 +80,22 @@ struct Walk {
   int strides[Shape::kMaxRank][Count]{};
 };
 
-/// The first element of each line along `axis`.
-inline Layout line_starts(const Layout& layout, int axis) {
-  return sliced(layout, axis, 0, 1);
+/// The first element of each matrix, which is the last two axes.
+inline Layout corners_of(const Layout& layout) {
+  return line_starts(line_starts(layout, layout.shape.rank() - 2), layout.shape.rank() - 1);
+}
+
+/// Whether lines along `axis` can be read or written in whole, aligned runs of `width` elements.
+inline bool has_runs(const Layout& layout, int axis, int width) {
+  return has_aligned_lines(layout, axis, width) && layout.shape[axis] % width == 0;
+}
+
+/// The first element of each such run, in each of the layouts.
+inline std::vector<Layout> run_starts(std::vector<Layout> layouts, int axis, int width) {
+  for (Layout& layout : layouts) {
+    layout = sliced(layout, axis, 0, layout.shape[axis] / width, width);
+  }
+  return layouts;
 }
 
 }  // namespace zerohop::native

@@ -1,5 +1,6 @@
 #include "engine/hopper/family.hpp"
 
+#include <algorithm>
 #include <ranges>
 #include <sstream>
 
@@ -19,7 +20,8 @@ namespace {
 /// Each costs a few milliseconds to try.
 constexpr int kMostCandidates = 16;
 
-Problem problem_of(const Convolution& layer) {
+Problem problem_of(const Convolution& batched) {
+  const Convolution layer = batched.with_items_joined();
   return {.batch = layer.batch,
           .depth_bytes = layer.input.channels * static_cast<int>(size_of(layer.input.format.type)),
           .input_height = layer.input.height,
@@ -102,9 +104,9 @@ class HopperKernel final : public ConvolutionKernel {
 
   std::string describe() const override {
     const Variant& variant = schedule_.variant;
-    return fmt::format("{}x{}x{} by {}, rows of {}", schedule_.tile_items,
-                       variant.down * kBlockSide, variant.across * kBlockSide, variant.size.filters,
-                       variant.row_bytes);
+    return fmt::format(
+        "{}x{}x{} by {}, rows of {}", schedule_.tile_items, variant.down * schedule_.block_height,
+        variant.across * schedule_.block_width, variant.size.filters, variant.row_bytes);
   }
 
   void prepare(const Convolution& layer, void* workspace, cudaStream_t stream) const override {
@@ -117,7 +119,7 @@ class HopperKernel final : public ConvolutionKernel {
     const auto* const weights = static_cast<const std::byte*>(workspace);
     const auto* const biases =
         reinterpret_cast<const float*>(weights + std::size_t{kAtomBytes} * packed_atoms(schedule_));
-    const Arguments arguments{.input = map_of(layer.input, schedule_),
+    const Arguments arguments{.input = map_of(layer.with_items_joined().input, schedule_),
                               .schedule = schedule_,
                               .output = layer.output,
                               .residual = layer.residual,
@@ -140,6 +142,20 @@ class HopperKernel final : public ConvolutionKernel {
 bool suits(const Convolution& layer) {
   return gpu_attribute(cudaDevAttrComputeCapabilityMajor) == 9 && layer.groups == 1 &&
          layer.input.channels % layer.input.format.channel_group() == 0;
+}
+
+/// cuDNN may do better where a tile's border outweighs it, and on large products, whose tiles it
+/// shares between multiprocessors.
+bool is_enough(const Convolution& layer) {
+  constexpr int kMostDilation = 4;
+  constexpr std::int64_t kLargeWeights = 1 << 18;
+  constexpr std::int64_t kManyRows = 2048;
+  const bool is_large_product =
+      layer.is_dense &&
+      std::int64_t{layer.input.channels} * layer.output.channels >= kLargeWeights &&
+      std::int64_t{layer.batch} * layer.output.pixels() >= kManyRows;
+  return !is_large_product &&
+         std::max(layer.window.y.dilation, layer.window.x.dilation) <= kMostDilation;
 }
 
 std::vector<KernelPointer> propose(const Convolution& layer, const cudnn::Handle& /*handle*/) {
@@ -166,7 +182,7 @@ KernelPointer restore(const Convolution& layer, const std::string& state,
 }  // namespace
 
 KernelFamily family() {
-  return {.name = "hopper", .propose = propose, .restore = restore, .is_enough = true};
+  return {.name = "hopper", .propose = propose, .restore = restore, .is_enough = is_enough};
 }
 
 }  // namespace zerohop::native::hopper

@@ -63,13 +63,9 @@ class Team : public SharedMemory {
     }
     pin_sums();
     Results<Filters, Blocks> results(arguments_, tile, sums_);
-    if (arguments_.activation == Function::Silu) {
-      results.template activate<Function::Silu>();
-    } else if (arguments_.activation == Function::Relu) {
-      results.template activate<Function::Relu>();
-    } else if (arguments_.activation == Function::Sigmoid) {
-      results.template activate<Function::Sigmoid>();
-    }
+    with_activation(arguments_.activation, [&](auto activation) {
+      results.template activate<decltype(activation)::value>();
+    });
     if (arguments_.residual.format.is_quantised()) {
       results.template add_residual<std::int8_t>();
     } else if (arguments_.residual.data != nullptr) {

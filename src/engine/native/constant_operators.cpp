@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "engine/native/operators.hpp"
-#include "engine/onnx_types.hpp"
 
 namespace zerohop::native {
 namespace {
@@ -36,13 +35,9 @@ Results shape(Call& call) {
 }
 
 Results range(Call& call) {
-  const auto scalar = [&](int index) {
-    call.require(call.shape(index).elements() == 1, "scalars");
-    return call.constant(index).elements->front();
-  };
-  const double start = scalar(0);
-  const double step = scalar(2);
-  const double count = std::ceil((scalar(1) - start) / step);
+  const double start = call.scalar(0);
+  const double step = call.scalar(2);
+  const double count = std::ceil((call.scalar(1) - start) / step);
   call.require(count < (1 << 24), "a range of sensible length");
   std::vector<double> values(static_cast<std::size_t>(std::max(count, 0.0)));
   for (std::size_t index = 0; index < values.size(); ++index) {
@@ -51,47 +46,27 @@ Results range(Call& call) {
   return {call.add(Constant(values, call.constant(0).integer), {}, {std::ssize(values)})};
 }
 
-Results cast(Call& call) {
-  const std::optional<DataType> type = from_onnx_type(call.integer("to", 0));
-  const bool to_floating = type && is_floating(*type);
-  // The engine chooses the precision of whatever is worked out while the network runs.
-  if (to_floating && !call.graph()[call.input(0)].as<Constant>()) {
-    return {call.input(0)};
+Results cumulative_sum(Call& call) {
+  const Shape shape = call.shape(0);
+  call.scalar(1);
+  const int axis = call.axis(call.integers(1).front(), shape.rank());
+  call.require(call.integer("exclusive", 0) == 0 && call.integer("reverse", 0) == 0,
+               "a plain, forward sum");
+  std::vector<double> sums = *call.constant(0).elements;
+  const std::int64_t stride = row_major(shape).strides[axis];
+  for (std::int64_t index = 0; index < std::ssize(sums); ++index) {
+    sums[index] += index / stride % shape[axis] > 0 ? sums[index - stride] : 0;
   }
-  call.require(type.has_value(), "a common type");
-  std::vector<double> values = *call.constant(0).elements;
-  for (double& value : values) {
-    if (type == DataType::Bool) {
-      value = value != 0 ? 1 : 0;
-    } else if (!to_floating) {
-      value = std::trunc(value);
-    }
-  }
-  return {call.add(Constant(std::move(values), type), {}, call.shape(0))};
-}
-
-Results where(Call& call) {
-  const Shape result =
-      call.broadcast_shape(call.shape(0), call.broadcast_shape(call.shape(1), call.shape(2)));
-  const auto operand = [&](int index) {
-    call.constant(index);
-    return call.graph().elements(call.add(Expand{}, {call.input(index)}, result));
-  };
-  const std::vector<double> conditions = operand(0);
-  const std::vector<double> chosen = operand(1);
-  std::vector<double> values = operand(2);
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    values[index] = conditions[index] != 0 ? chosen[index] : values[index];
-  }
-  return {call.add(Constant(std::move(values), call.constant(1).integer), {}, result)};
+  return {call.add(Constant(std::move(sums), call.constant(0).integer), {}, shape)};
 }
 
 }  // namespace
 
 OperatorTable constant_operators() {
   return {
-      {"Cast", cast},   {"Constant", constant}, {"ConstantOfShape", constant_of_shape},
-      {"Range", range}, {"Shape", shape},       {"Where", where},
+      {"Constant", constant},     {"ConstantOfShape", constant_of_shape},
+      {"CumSum", cumulative_sum}, {"Range", range},
+      {"Shape", shape},
   };
 }
 

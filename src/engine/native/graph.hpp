@@ -48,9 +48,13 @@ struct Slice {
 struct Concat {
   int axis = 0;
 };
+/// Surrounds its input with zeros, so many before it along each axis.
+struct Pad {
+  Shape before;
+};
 
 using Operation =
-    ComputationOr<Input, Constant, Quantize, Reshape, Expand, Transpose, Slice, Concat>;
+    ComputationOr<Input, Constant, Quantize, Reshape, Expand, Transpose, Slice, Concat, Pad>;
 using NodeId = int;
 
 /// An operation and its one result.
@@ -59,11 +63,16 @@ struct Node {
   Operation operation;
   std::vector<NodeId> inputs;
   Shape shape;
+  /// Set if it makes integers or truth values while the network runs: how large they can be.
+  std::optional<double> integer_bound;
 
   /// Null unless the operation is of this kind.
   template <class Kind>
   const Kind* as() const {
     return std::get_if<Kind>(&operation);
+  }
+  bool applies(Function function) const {
+    return as<Elementwise>() != nullptr && as<Elementwise>()->function == function;
   }
 };
 
@@ -72,6 +81,8 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<NodeId> inputs;
   std::vector<NodeId> outputs;
+  /// As the file declares them.
+  std::vector<DataType> output_types;
 
   const Node& operator[](NodeId id) const { return nodes[id]; }
   Node& operator[](NodeId id) { return nodes[id]; }
@@ -81,13 +92,19 @@ struct Graph {
     return *std::get<Constant>(nodes[id].operation).elements;
   }
 
+  bool holds_integers(NodeId id) const;
+
   /// Adds the node, or its value if that can be worked out now.
   NodeId add(Node node);
-  /// Drops the nodes that no output needs, and puts each after its inputs. Ids change.
+  /// Drops the nodes that no output needs and Reshapes that do nothing, and puts each node after
+  /// its inputs. Ids change.
   void tidy();
   /// How often each node is an input of another, or an output.
   std::vector<int> count_uses() const;
 };
+
+/// Exchanges the last two of so many axes.
+Transpose matrix_transpose(int rank);
 
 /// The result of a node that only looks at its input in another way; else nothing.
 std::optional<Layout> view_through(const Node& node, const Layout& input);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 #include <unordered_map>
 
@@ -27,11 +28,12 @@ Error refusal(const OnnxFile& file, const std::string& lack) {
 }
 
 OperatorTable all_operators() {
-  OperatorTable table = layer_operators();
-  table.merge(product_operators());
-  table.merge(shape_operators());
-  table.merge(constant_operators());
-  table.merge(quantize_operators());
+  OperatorTable table;
+  for (const auto some : {constant_operators, elementwise_operators, index_operators,
+                          line_operators, product_operators, quantize_operators, sampling_operators,
+                          shape_operators, window_operators}) {
+    table.merge(some());
+  }
   return table;
 }
 
@@ -137,11 +139,21 @@ class Importer {
   }
 
   void add_output(const TensorSpec& spec) {
-    require_floating(spec);
     graph_.outputs.push_back(find(spec.name));
+    graph_.output_types.push_back(spec.type);
+    // Stored as Int8, it would be taken for a quantised tensor.
+    if (!graph_[graph_.outputs.back()].integer_bound || spec.type == DataType::Int8) {
+      require_floating(spec);
+    }
     const Shape& shape = graph_[graph_.outputs.back()].shape;
     if (shape.rank() == 0 || shape[0] != 1 || shape.elements() == 0) {
       throw refusal(file_, fmt::format("outputs without a batch axis, such as '{}'", spec.name));
+    }
+    // Part of the batch has then gone into another axis.
+    const bool is_fixed = spec.shape.rank() > 0 && std::ranges::min(spec.shape) > 0;
+    if (source_.batch > 1 && is_fixed && with_extent(spec.shape, 0, 1) != shape) {
+      throw refusal(file_,
+                    fmt::format("a way to take one item out of the batch of '{}'", spec.name));
     }
   }
 

@@ -34,9 +34,26 @@ double bulk_of(const Shape& shape) {
   return bulk;
 }
 
+Shape with_extent(Shape shape, int axis, std::int64_t extent) {
+  shape[axis] = extent;
+  return shape;
+}
+
+std::int64_t elements_between(const Shape& shape, int first, int end) {
+  return Shape(std::span(shape.begin() + first, shape.begin() + end)).elements();
+}
+
 Layout row_major(const Shape& shape) {
   std::vector<int> axes(shape.rank());
   std::iota(axes.begin(), axes.end(), 0);
+  return dense_in_order(shape, axes);
+}
+
+Layout nested_at(const Shape& shape, int axis, int place) {
+  std::vector<int> axes(shape.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  axes.erase(axes.begin() + axis);
+  axes.insert(axes.begin() + place, axis);
   return dense_in_order(shape, axes);
 }
 
@@ -98,6 +115,32 @@ std::optional<Layout> reshaped(const Layout& layout, const Shape& shape) {
     run /= shape[axis];
   }
   return result;
+}
+
+std::pair<Layout, Layout> reshaping_target(const Layout& layout, const Shape& shape) {
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    const Layout target = nested_at(shape, axis, shape.rank() - 1);
+    const std::optional<Layout> seen = reshaped(target, layout.shape);
+    for (int inner = 0; seen && inner < layout.shape.rank(); ++inner) {
+      if (layout.shape[inner] > 1 && layout.strides[inner] == 1 && seen->strides[inner] == 1) {
+        return {*seen, target};
+      }
+    }
+  }
+  return {row_major(layout.shape), row_major(shape)};
+}
+
+Layout line_starts(const Layout& layout, int axis) {
+  return sliced(layout, axis, 0, 1);
+}
+
+bool has_aligned_lines(const Layout& layout, int axis, std::int64_t group) {
+  for (int other = 0; other < layout.shape.rank(); ++other) {
+    if (other != axis && layout.shape[other] > 1 && layout.strides[other] % group != 0) {
+      return false;
+    }
+  }
+  return layout.strides[axis] == 1 && layout.offset % group == 0;
 }
 
 std::vector<Layout> collapsed(const std::vector<Layout>& layouts) {

@@ -2,59 +2,41 @@
 #include <optional>
 #include <utility>
 
+#include "core/data_types.hpp"
 #include "engine/native/constants.hpp"
+#include "engine/native/lower_convolution.hpp"
 #include "engine/native/narrowing.hpp"
 #include "engine/native/passes.hpp"
 
 namespace zerohop::native {
 namespace {
 
-constexpr Format kHalf{DataType::Float16};
-constexpr Format kFloat{DataType::Float32};
-
-Shape with_extent(Shape shape, int axis, std::int64_t extent) {
-  shape[axis] = extent;
-  return shape;
-}
-
-/// Bytes are never padded, so that every operand of a step pads its channels alike.
-Format image_format(const Format& wanted, const Shape& shape) {
-  return wanted.is_quantised() && shape[1] % kByteGroup == 0 ? wanted : kHalf;
-}
-
-View with_channels(View image, std::int64_t channels) {
-  image.layout.shape[1] = channels;
-  return image;
-}
-
-class Lowering {
+class Lowering : PlanBuilder {
  public:
   Lowering(const Graph& graph, int batch)
-      : graph_(graph),
+      : PlanBuilder(batch),
+        graph_(graph),
         trunk_(find_trunk(graph)),
         codings_(find_codings(graph)),
-        views_(graph.size()),
-        plan_{.batch = batch} {}
+        views_(graph.size()) {}
 
   Plan run() {
-    plan_.constants.reserve(likely_constant_bytes(graph_));
+    plan().constants.reserve(likely_constant_bytes(graph_));
     for (id_ = 0; id_ < graph_.size(); ++id_) {
       // Constants are laid out when they are used, in the form that their user wants.
       if (!node().as<Constant>()) {
+        set_name(node().name);
         views_[id_] =
             std::visit([this](const auto& kind) { return lower(kind); }, node().operation);
       }
     }
     for (const NodeId input : graph_.inputs) {
-      plan_.inputs.push_back(view_of(input));
+      plan().inputs.push_back(view_of(input));
     }
-    for (const NodeId output : graph_.outputs) {
-      id_ = output;
-      const View view = view_of(output);
-      const bool needs_copy = is_constant(view) || format_of(view).is_quantised();
-      plan_.outputs.push_back(needs_copy ? dense_copy(view, kFloat) : view);
+    for (std::size_t index = 0; index < graph_.outputs.size(); ++index) {
+      plan().outputs.push_back(as_output(graph_.outputs[index], graph_.output_types[index]));
     }
-    return std::move(plan_);
+    return std::move(plan());
   }
 
  private:
@@ -64,70 +46,43 @@ class Lowering {
     const std::optional<Coding>& coding = codings_[id_];
     return coding ? Format{DataType::Int8, *coding} : floating_format();
   }
-  Format format_of(const View& view) const { return plan_.storage_of(view).format; }
-  bool is_constant(const View& view) const { return plan_.storage_of(view).is_constant; }
   View operand(int index) { return view_of(node().inputs[index]); }
+
+  std::vector<View> operands() {
+    std::vector<View> views(node().inputs.size());
+    std::ranges::transform(node().inputs, views.begin(), [this](NodeId id) { return view_of(id); });
+    return views;
+  }
 
   View view_of(NodeId id) {
     std::optional<View>& view = views_[id];
     if (!view) {
-      view = add_constant(plan_, graph_.elements(id), graph_[id].shape, DataType::Float32,
+      view = add_constant(plan(), graph_.elements(id), graph_[id].shape, DataType::Float32,
                           row_major(graph_[id].shape));
     }
     return *view;
   }
 
-  View add_storage(const Storage& storage, const Layout& layout) {
-    plan_.storages.push_back(storage);
-    return {static_cast<int>(plan_.storages.size()) - 1, layout};
+  View as_output(NodeId id, DataType declared) {
+    set_name(graph_[id].name);
+    const View view = view_of(id);
+    if (!is_floating(declared)) {
+      return dense_copy(view, {declared});
+    }
+    return is_constant(view) || format_of(view).is_quantised() ? dense_copy(view, kFloat) : view;
   }
 
-  View add_dense(const Format& format, const Layout& layout) {
-    return add_storage({format, layout.shape.elements()}, layout);
-  }
-
-  View add_image(const Shape& shape, const Format& format, std::int64_t group) {
-    const std::int64_t pitch = round_up(shape[1], group);
-    return add_storage(
-        {.format = format, .elements = shape[2] * shape[3] * pitch, .is_padded = pitch != shape[1]},
-        channels_last(shape, pitch));
-  }
-
-  View emit(const Computation& computation, std::vector<View> inputs, const View& output) {
-    plan_.steps.push_back({node().name, computation, std::move(inputs), output});
-    return output;
-  }
-
-  View copy(const View& from, const View& to) { return emit(Elementwise{}, {from}, to); }
-
-  View dense_copy(const View& view, const Format& format) {
-    return copy(view, add_dense(format, row_major(view.layout.shape)));
-  }
-
-  /// The view as kernels on images want it, padding included; a copy if need be.
-  View as_image(const View& view, const Format& format, std::int64_t group) {
-    const Storage storage = plan_.storage_of(view);
-    const Layout& layout = view.layout;
-    const std::int64_t channels = round_up(layout.shape[1], group);
-    const bool has_padding = storage.is_padded && layout.strides[3] == channels;
-    const bool fits = storage.format == format && is_aligned_image(layout, group) &&
-                      (channels == layout.shape[1] || has_padding);
-    return with_channels(fits ? view : copy(view, add_image(layout.shape, format, group)),
-                         channels);
-  }
-
-  View as_image(const View& view) {
-    const Format format = image_format(format_of(view), view.layout.shape);
-    return as_image(view, format, format.channel_group());
-  }
-
-  /// Emits a step that makes an image of its one input's format, padding included.
-  View emit_image(const Computation& computation) {
-    const View source = as_image(operand(0));
-    const Format format = format_of(source);
+  /// Emits a step that makes an image of its first input's format, padding included.
+  View emit_image(const Computation& computation, const std::vector<View>& inputs) {
+    const Format format = format_of(inputs.front());
     const View image = add_image(node().shape, format, format.channel_group());
-    emit(computation, {source}, with_channels(image, image.layout.strides[3]));
+    emit(computation, inputs, with_channels(image, image.layout.strides[3]));
     return image;
+  }
+
+  /// Emits a step that works on each line of its first input.
+  View emit_for_lines(const Computation& computation) {
+    return emit(computation, operands(), add_result(result_format(), {operand(0)}));
   }
 
   /// A new result whose axes nest like those of the largest of `models`, so kernels walk both in
@@ -158,87 +113,62 @@ class Lowering {
     return format_of(source) == format ? source : copy(source, add_result(format, {source}));
   }
 
-  /// The image, the weights and the bias, if the layer can multiply bytes.
-  std::optional<std::vector<View>> integer_operands(const Convolve& convolve,
-                                                    std::int64_t filters) {
-    const View source = operand(Convolve::Image);
-    const Format format = image_format(format_of(source), source.layout.shape);
-    // Kernels pad with the byte 0, which must then mean 0.
-    if (!format.is_quantised() || convolve.groups > 1 ||
-        (format.coding.zero() != 0 && convolve.window.is_padded())) {
-      return std::nullopt;
-    }
-    std::optional<std::vector<View>> operands =
-        add_integer_weights(plan_, graph_, node(), filters, format.coding);
-    if (operands) {
-      operands->insert(operands->begin(), as_image(source));
-    }
-    return operands;
+  View lower(const Convolve& /*convolve*/) {
+    const bool has_residual = node().inputs.size() > Convolve::Residual;
+    return lower_convolution(
+        *this, graph_, node(), operand(Convolve::Image),
+        has_residual ? std::optional(operand(Convolve::Residual)) : std::nullopt, result_format());
   }
 
-  /// The same in FP16. A depthwise layer gains a group for each channel of padding.
-  std::vector<View> half_operands(Convolve& convolve, std::int64_t filters) {
-    const View source = operand(Convolve::Image);
-    const std::int64_t channels = source.layout.shape[1];
-    const bool is_narrow =
-        convolve.groups == 1 && channels <= kNarrowChannels &&
-        (source.layout.strides[3] == kNarrowChannels || format_of(source).is_quantised());
-    View image = as_image(source, kHalf, is_narrow ? kNarrowChannels : kChannelGroup);
-    const Window& window = convolve.window;
+  View lower(const MaxPool& pool) { return emit_image(pool, {as_image(operand(0))}); }
+  View lower(const Upsample& upsample) { return emit_image(upsample, {as_image(operand(0))}); }
 
-    // Padding gets zero weights, except among groups, where it would shift their bounds.
-    Shape shape{filters, image.layout.shape[1], window.y.size, window.x.size};
-    Layout weights = channels_last(shape, shape[1]);
-    if (convolve.groups > 1 && convolve.groups == channels && channels == node().shape[1]) {
-      shape[1] = 1;
-      convolve.groups = static_cast<int>(shape[0]);
-      weights = {shape, {1, 1, shape[3] * shape[0], shape[0]}};
-    } else if (convolve.groups > 1) {
-      shape = graph_[node().inputs[Convolve::Weights]].shape;
-      weights = channels_last(shape, shape[1]);
-      image = with_channels(image, channels);
-    }
-
-    const auto add = [this](Convolve::Operand index, const Layout& layout) {
-      const NodeId id = node().inputs[index];
-      return add_constant(plan_, graph_.elements(id), graph_[id].shape, DataType::Float16, layout);
-    };
-    return {image, add(Convolve::Weights, weights), add(Convolve::Bias, row_major({shape[0]}))};
+  View lower(const Resample& resample) {
+    return emit_image(resample, {as_image(operand(Resample::Image), kHalf, kChannelGroup),
+                                 operand(Resample::Rows), operand(Resample::Columns)});
   }
 
-  View lower(Convolve convolve) {
-    const Format format = image_format(result_format(), node().shape);
-    const View result = add_image(node().shape, format, format.channel_group());
-    const std::int64_t padded = result.layout.strides[3];
-    std::optional<std::vector<View>> integers = integer_operands(convolve, padded);
-    std::vector<View> inputs = integers ? std::move(*integers) : half_operands(convolve, padded);
-
-    const std::int64_t filters = inputs[Convolve::Weights].layout.shape[0];
-    if (node().inputs.size() > Convolve::Residual) {
-      inputs.push_back(with_channels(as_image(operand(Convolve::Residual)), filters));
-    }
-    emit(convolve, std::move(inputs), with_channels(result, filters));
-    return result;
+  View lower(const SampleGrid& sample) {
+    return emit(sample, operands(), add_result(result_format(), {operand(SampleGrid::Image)}));
   }
-
-  View lower(const MaxPool& pool) { return emit_image(pool); }
-  View lower(const Upsample& upsample) { return emit_image(upsample); }
 
   View lower(const Elementwise& elementwise) {
-    std::vector<View> inputs;
-    for (const NodeId input : node().inputs) {
-      const View view = view_of(input);
-      inputs.push_back({view.storage, broadcast(view.layout, node().shape)});
+    std::vector<View> inputs = operands();
+    for (View& input : inputs) {
+      input.layout = broadcast(input.layout, node().shape);
     }
     return emit(elementwise, inputs, add_result(result_format(), inputs));
   }
 
-  View lower(const Softmax& softmax) {
-    return emit(softmax, {operand(0)}, add_result(result_format(), {operand(0)}));
+  View lower(const Softmax& softmax) { return emit_for_lines(softmax); }
+  View lower(const Expectation& expectation) { return emit_for_lines(expectation); }
+  View lower(const Reduce& reduce) { return emit_for_lines(reduce); }
+  View lower(const Normalize& normalize) { return emit_for_lines(normalize); }
+  View lower(const Rank& rank) { return emit_for_lines(rank); }
+
+  View lower(const Pick& pick) {
+    const View values = operand(Pick::Values);
+    View indices = operand(Pick::Indices);
+    indices.layout = broadcast(indices.layout, node().shape);
+    return emit(pick, {values, indices}, add_result(result_format(), {values}));
   }
 
-  View lower(const Expectation& expectation) {
-    return emit(expectation, {operand(0), operand(1)}, add_result(result_format(), {operand(0)}));
+  View lower(const Attend& attend) {
+    const Shape& shape = node().shape;
+    const int tokens = shape.rank() - 2;
+    std::vector<View> inputs = operands();
+    for (View& input : inputs) {
+      if (format_of(input) != kHalf || !has_aligned_rows(input.layout)) {
+        input = dense_copy(input, kHalf);
+      }
+      const Shape own = input.layout.shape;
+      const Shape matrices = with_extent(shape, tokens, own[own.rank() - 2]);
+      input.layout =
+          broadcast(input.layout, with_extent(matrices, tokens + 1, own[own.rank() - 1]));
+    }
+    // A token's heads lie side by side, as the layer that follows wants them.
+    return emit(attend, inputs,
+                add_dense(kHalf, nested_at(shape, tokens, std::max(tokens - 1, 0))));
   }
 
   View lower(const MatMul& product) {
@@ -284,21 +214,30 @@ class Lowering {
     return whole;
   }
 
-  /// Reshape, Expand, Transpose and Slice.
+  View lower(const Pad& pad) {
+    const View source = operand(0);
+    const View whole = add_result(floating_format(), {source});
+    plan().storages[whole.storage].is_padded = true;
+    Layout inside = whole.layout;
+    for (int axis = 0; axis < inside.shape.rank(); ++axis) {
+      inside = sliced(inside, axis, pad.before[axis], source.layout.shape[axis]);
+    }
+    copy(source, {whole.storage, inside});
+    return whole;
+  }
+
+  /// Reshape, Expand, Transpose and Slice. Only the first may have to move elements.
   template <class Rearrangement>
   View lower(const Rearrangement& /*rearrangement*/) {
     const View source = operand(0);
-    if (const std::optional<Layout> layout = view_through(node(), source.layout)) {
-      return {source.storage, *layout};
-    }
-    return {dense_copy(source, format_of(source)).storage, row_major(node().shape)};
+    const std::optional<Layout> layout = view_through(node(), source.layout);
+    return layout ? View{source.storage, *layout} : as_shape(source, node().shape);
   }
 
   const Graph& graph_;
   std::vector<bool> trunk_;
   std::vector<std::optional<Coding>> codings_;
   std::vector<std::optional<View>> views_;
-  Plan plan_;
   NodeId id_ = 0;
 };
 

@@ -12,6 +12,20 @@ bool only_selects_elements(const Node& node) {
          node.as<Expand>() || node.as<MaxPool>() || node.as<Upsample>();
 }
 
+bool is_layer(const Node& node) {
+  return node.as<Convolve>() || node.as<Normalize>() || node.as<Attend>();
+}
+
+/// FP16 cannot hold a square from 256 on.
+bool is_a_power(const Node& node) {
+  return node.applies(Function::Pow) ||
+         (node.applies(Function::Mul) && node.inputs[0] == node.inputs[1]);
+}
+
+bool needs_exact_operand(const Node& node, int operand) {
+  return node.applies(Function::Sqrt) || (node.as<SampleGrid>() && operand == SampleGrid::Grid);
+}
+
 std::optional<double> step_of(std::span<const double> filter) {
   // In steps. It allows for weights that were multiplied out in FP32.
   constexpr double kTolerance = 1e-4;
@@ -36,10 +50,17 @@ std::optional<double> step_of(std::span<const double> filter) {
 }  // namespace
 
 std::vector<bool> find_trunk(const Graph& graph) {
+  std::vector<bool> reaches_layer(graph.size());
+  std::vector<bool> is_exact(graph.size());
   std::vector<bool> trunk(graph.size());
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
-    for (const NodeId input : graph[id].inputs) {
-      trunk[input] = trunk[input] || trunk[id] || graph[id].as<Convolve>() != nullptr;
+    const Node& node = graph[id];
+    trunk[id] = reaches_layer[id] && !is_exact[id] && !node.integer_bound && !is_a_power(node);
+    for (int operand = 0; operand < std::ssize(node.inputs); ++operand) {
+      const NodeId input = node.inputs[operand];
+      reaches_layer[input] = reaches_layer[input] || reaches_layer[id] || is_layer(node);
+      is_exact[input] = is_exact[input] || needs_exact_operand(node, operand) ||
+                        (is_exact[id] && !is_layer(node));
     }
   }
   return trunk;

@@ -10,8 +10,10 @@
 
 namespace zerohop::native {
 
-/// Whether each node's result reaches a convolution. FP16 is enough for those; what follows the
-/// last convolutions, such as arithmetic on pixel coordinates, is done in FP32.
+/// Whether FP16 is enough for each node's result. It is for those that reach a layer: a
+/// convolution, a normalisation or attention. What follows the last layers, such as arithmetic on
+/// pixel coordinates, is done in FP32. So are integers, squares, and what leads from a layer to a
+/// square root or to the points of a grid.
 std::vector<bool> find_trunk(const Graph& graph);
 
 /// For each node, the coding that every reader of its result ends up rounding it to, if there is

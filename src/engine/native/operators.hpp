@@ -15,8 +15,16 @@ namespace zerohop::native {
 using Results = std::vector<NodeId>;
 using OperatorTable = std::map<std::string, Results (*)(Call&)>;
 
-/// Those that do arithmetic.
-OperatorTable layer_operators();
+/// Those that work on each element alone.
+OperatorTable elementwise_operators();
+/// Those that slide a window over an image.
+OperatorTable window_operators();
+/// Those that read an image between its pixels.
+OperatorTable sampling_operators();
+/// Those that sum up, sort or normalise the lines along some axes.
+OperatorTable line_operators();
+/// Those that take elements by their indices.
+OperatorTable index_operators();
 /// Those that come down to a product of matrices.
 OperatorTable product_operators();
 /// Those that rearrange elements.

@@ -6,16 +6,26 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/data_types.hpp"
 #include "engine/native/passes.hpp"
 
 namespace zerohop::native {
 namespace {
 
 const char* name_of(Function function) {
-  constexpr std::array kNames{"copy", "relu", "sigmoid", "silu", "exp", "sqrt", "floor",
-                              "add",  "sub",  "mul",     "div",  "pow", "equal"};
-  static_assert(kNames.size() == static_cast<std::size_t>(Function::Equal) + 1);
+  constexpr std::array kNames{
+      "copy",   "relu", "relu6", "sigmoid", "hard-sigmoid", "silu",          "hard-swish", "gelu",
+      "exp",    "log",  "sqrt",  "floor",   "sin",          "cos",           "tanh",       "erf",
+      "is-nan", "add",  "sub",   "mul",     "div",          "quotient",      "remainder",  "modulo",
+      "pow",    "min",  "max",   "equal",   "less",         "less-or-equal", "select"};
+  static_assert(kNames.size() == kFunctions);
   return kNames[static_cast<std::size_t>(function)];
+}
+
+const char* name_of(Reduction kind) {
+  constexpr std::array kNames{"sum", "mean", "norm", "product", "largest", "place-of-largest"};
+  static_assert(kNames.size() == kReductions);
+  return kNames[static_cast<std::size_t>(kind)];
 }
 
 struct Describe {
@@ -27,11 +37,16 @@ struct Describe {
   }
 
   std::string operator()(const Convolve& step) const {
-    return fmt::format("convolve {} groups {} {}{}", window(step.window), step.groups,
-                       name_of(step.activation), step.rectifies_sum ? " then relu" : "");
+    const std::string kind =
+        step.is_dense ? "dense"
+                      : fmt::format("convolve {} groups {}", window(step.window), step.groups);
+    return fmt::format("{} {}{}", kind, name_of(step.activation),
+                       step.rectifies_sum ? " then relu" : "");
   }
   std::string operator()(const MaxPool& step) const { return "max-pool " + window(step.window); }
   std::string operator()(const Upsample& /*step*/) const { return "upsample"; }
+  std::string operator()(const Resample& /*step*/) const { return "resample"; }
+  std::string operator()(const SampleGrid& /*step*/) const { return "sample-grid"; }
   std::string operator()(const Elementwise& step) const { return name_of(step.function); }
   std::string operator()(const Softmax& step) const {
     return fmt::format("softmax axis {}", step.axis);
@@ -39,13 +54,23 @@ struct Describe {
   std::string operator()(const Expectation& step) const {
     return fmt::format("expectation axis {}", step.axis);
   }
+  std::string operator()(const Reduce& step) const {
+    return fmt::format("{} axis {}", name_of(step.kind), step.axis);
+  }
+  std::string operator()(const Normalize& step) const {
+    const bool is_layer = step.kind == Normalize::Kind::Layer;
+    return fmt::format("{} axis {}", is_layer ? "layer-norm" : "unit-length", step.axis);
+  }
+  std::string operator()(const Rank& step) const { return fmt::format("rank axis {}", step.axis); }
+  std::string operator()(const Pick& step) const { return fmt::format("pick axis {}", step.axis); }
   std::string operator()(const MatMul& /*step*/) const { return "matmul"; }
+  std::string operator()(const Attend& /*step*/) const { return "attend"; }
 };
 
 /// Such as f16[1,8,4,4]/128:128,1,32,8: the shape, then the strides of items and of each axis.
 std::string describe(const Plan& plan, const View& view) {
   const Storage& storage = plan.storage_of(view);
-  return fmt::format("{}{}[{}]/{}:{}", storage.format.is_quantised() ? 'i' : 'f',
+  return fmt::format("{}{}[{}]/{}:{}", is_floating(storage.format.type) ? 'f' : 'i',
                      8 * storage.element_bytes(), fmt::join(view.layout.shape, ","),
                      storage.item_stride(), fmt::join(view.layout.strides, ","));
 }
@@ -99,6 +124,10 @@ bool is_aligned_image(const Layout& layout, std::int64_t group) {
   const std::int64_t pitch = layout.strides[3];
   return layout.strides[1] == 1 && pitch >= layout.shape[1] && pitch % group == 0 &&
          layout.strides[2] == layout.shape[3] * pitch && layout.offset % group == 0;
+}
+
+bool has_aligned_rows(const Layout& layout) {
+  return has_aligned_lines(layout, layout.shape.rank() - 1, kChannelGroup);
 }
 
 std::string signature(const Plan& plan, const Step& step) {

@@ -25,7 +25,7 @@ inline constexpr std::size_t kStorageAlignment = 256;
 
 /// How an element is stored.
 struct Format {
-  /// Float16, Float32 or Int8.
+  /// Float16, Float32 or Int8. Only the copy that makes an output writes any other type.
   DataType type = DataType::Float16;
   /// Of Int8 elements.
   Coding coding;
@@ -38,6 +38,18 @@ struct Format {
   friend bool operator==(const Format&, const Format&) = default;
 };
 
+/// For an output of Int64, Int32, UInt8 or Bool.
+ZEROHOP_SHARED void write_integer(DataType type, void* data, std::int64_t offset, float value) {
+  const auto whole = static_cast<std::int32_t>(value);
+  if (type == DataType::Int64) {
+    static_cast<std::int64_t*>(data)[offset] = whole;
+  } else if (type == DataType::Int32) {
+    static_cast<std::int32_t*>(data)[offset] = whole;
+  } else {
+    static_cast<std::uint8_t*>(data)[offset] = static_cast<std::uint8_t>(whole);
+  }
+}
+
 /// Memory that holds the same elements for each item of the batch, one item after another.
 struct Storage {
   Format format;
@@ -45,7 +57,7 @@ struct Storage {
   std::int64_t elements = 0;
   /// It lies among the plan's constants, once for all items; the others lie in the arena.
   bool is_constant = false;
-  /// It has channels that may be read but never written, so it starts as zeros and is not shared.
+  /// It has elements that may be read but never written, so it starts as zeros and is not shared.
   bool is_padded = false;
   /// In bytes.
   std::size_t offset = 0;
@@ -61,8 +73,8 @@ struct View {
   Layout layout;
 };
 
-/// One kernel. Operands come broadcast. The images of Convolve, MaxPool and Upsample are FP16 or
-/// Int8 with channels innermost, and their views include the padding channels.
+/// One kernel. Operands come broadcast. The images of Convolve, MaxPool, Upsample and Resample are
+/// FP16 or Int8 with channels innermost, and their views include the padding channels.
 struct Step {
   std::string name;
   Computation computation;
@@ -98,6 +110,8 @@ Plan compile(const OnnxFile& file, std::span<const Shape> input_shapes, int batc
 
 /// Whether kernels that take `group` channels at a time can take a view with this layout as it is.
 bool is_aligned_image(const Layout& layout, std::int64_t group);
+/// The same for the attention kernel, whose rows lie along the last axis.
+bool has_aligned_rows(const Layout& layout);
 
 /// All that a kernel depends on, so steps with equal signatures can share one.
 std::string signature(const Plan& plan, const Step& step);

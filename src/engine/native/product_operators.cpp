@@ -1,104 +1,113 @@
-#include <set>
+#include <algorithm>
+#include <cmath>
 
 #include "engine/native/operators.hpp"
 
 namespace zerohop::native {
 namespace {
 
+/// A constant matrix with fewer rows and columns is more likely geometry than a layer, and its
+/// product is left in FP32.
+constexpr std::int64_t kNarrowestLayer = 16;
+
+/// A dense layer is a 1x1 convolution, and so runs on the same tensor cores. `weights` is a
+/// constant [filters, depth]. The rewrites find its bias.
+NodeId dense(Call& call, NodeId rows, NodeId weights) {
+  const Shape shape = call.shape_of(rows);
+  const Shape filters = call.shape_of(weights);
+  call.require(shape[shape.rank() - 1] == filters[1], "weights that fit the input");
+  return call.add(
+      Convolve{.is_dense = true},
+      {rows, call.reshape(weights, {filters[0], filters[1], 1, 1}), call.filled({filters[0]}, 0)},
+      with_extent(shape, shape.rank() - 1, filters[0]));
+}
+
+bool is_a_layer(const Call& call, NodeId rows, NodeId weights) {
+  const Shape shape = call.shape_of(weights);
+  // A table of positions is an outer product of constants, which is folded.
+  const bool is_folded =
+      call.graph()[rows].as<Constant>() && std::ranges::min(shape) < kNarrowestLayer;
+  return call.graph()[weights].as<Constant>() && shape.rank() == 2 &&
+         std::ranges::max(shape) >= kNarrowestLayer && !is_folded;
+}
+
+NodeId turned(Call& call, NodeId matrices) {
+  return call.transpose(matrices, matrix_transpose(call.shape_of(matrices).rank()));
+}
+
+/// With `is_turned`, the right matrices are stored transposed.
+NodeId multiply(Call& call, NodeId left, NodeId right, bool is_turned = false) {
+  call.require(call.shape_of(left).rank() >= 2 && call.shape_of(right).rank() >= 2,
+               "matrices, and no vectors");
+  if (is_a_layer(call, left, right)) {
+    return dense(call, left, is_turned ? right : turned(call, right));
+  }
+  right = is_turned ? turned(call, right) : right;
+  const Shape rows = call.shape_of(left);
+  const Shape columns = call.shape_of(right);
+  call.require(rows[rows.rank() - 1] == columns[columns.rank() - 2],
+               "matrices that fit each other");
+  return call.add(MatMul{}, {left, right},
+                  call.broadcast_shape(with_extent(rows, rows.rank() - 1, 1),
+                                       with_extent(columns, columns.rank() - 2, 1)));
+}
+
+NodeId scaled(Call& call, NodeId source, double factor) {
+  return factor == 1 ? source : call.apply(Function::Mul, {source, call.number(factor)});
+}
+
 Results mat_mul(Call& call) {
-  Shape left = call.shape(0);
-  Shape right = call.shape(1);
-  call.require(
-      left.rank() >= 2 && right.rank() >= 2 && left[left.rank() - 1] == right[right.rank() - 2],
-      "matrices that fit each other");
-  left[left.rank() - 1] = 1;
-  right[right.rank() - 2] = 1;
-  return {call.add(MatMul{}, {call.input(0), call.input(1)}, call.broadcast_shape(left, right))};
+  return {multiply(call, call.input(0), call.input(1))};
 }
 
-/// A dense layer is a 1x1 convolution of one pixel, and so runs on the same tensor cores.
 Results gemm(Call& call) {
-  const auto is_one = [&](const char* name) {
-    const Node* const value = call.attribute(name);
-    return value == nullptr || *value->as<Constant>()->elements == std::vector{1.0};
-  };
-  const Shape row = call.shape(0);
-  const Shape stored = call.shape(1);
-  call.constant(1);
-  call.require(is_one("alpha") && is_one("beta") && call.integer("transA", 0) == 0 &&
-                   row.rank() == 2 && row[0] == 1 && stored.rank() == 2,
-               "one row for each item, and alpha and beta of 1");
-  const NodeId weights = call.integer("transB", 0) != 0
-                             ? call.input(1)
-                             : call.add(Transpose{{1, 0}}, {call.input(1)}, {stored[1], stored[0]});
-  const Shape result{1, call.graph()[weights].shape[0]};
-  call.require(call.graph()[weights].shape[1] == row[1], "weights that fit the input");
-
-  NodeId bias = call.add(Constant({0.0}), {}, {});
-  if (call.has_input(2)) {
-    call.constant(2);
-    call.require(call.broadcast_shape(call.shape(2), result) == result, "a bias for each output");
-    bias = call.input(2);
+  call.require(
+      call.shape(0).rank() == 2 && call.shape(1).rank() == 2 && call.integer("transA", 0) == 0,
+      "two matrices, the first not transposed");
+  const NodeId product =
+      scaled(call, multiply(call, call.input(0), call.input(1), call.integer("transB", 0) != 0),
+             call.real("alpha", 1));
+  if (!call.has_input(2)) {
+    return {product};
   }
-  const NodeId sums =
-      call.add(Convolve{},
-               {call.add(Reshape{}, {call.input(0)}, {1, row[1], 1, 1}),
-                call.add(Reshape{}, {weights}, {result[1], row[1], 1, 1}),
-                call.add(Reshape{}, {call.add(Expand{}, {bias}, result)}, {result[1]})},
-               {1, result[1], 1, 1});
-  return {call.add(Reshape{}, {sums}, result)};
+  return {call.apply(Function::Add, {product, scaled(call, call.input(2), call.real("beta", 1))})};
 }
 
-bool is_a_power(const Node& node) {
-  const auto* const elementwise = node.as<Elementwise>();
-  return elementwise != nullptr &&
-         (elementwise->function == Function::Pow ||
-          (elementwise->function == Function::Mul && node.inputs[0] == node.inputs[1]));
+/// Older exporters write an outer product so.
+Results einsum(Call& call) {
+  const std::string text = call.text("equation", "");
+  call.require(text.size() == 7 && text[0] != text[2] &&
+                   text == std::string{text[0], ',', text[2], '-', '>', text[0], text[2]} &&
+                   call.shape(0).rank() == 1 && call.shape(1).rank() == 1,
+               "an outer product of two vectors, such as 'i,j->ij',");
+  const NodeId column = call.reshape(call.input(0), {call.shape(0)[0], 1});
+  return {call.apply(Function::Mul, {column, call.input(1)})};
 }
 
-/// The mean over the axes from `first` on, as a product with a column of equal weights.
-NodeId mean_from(Call& call, int first, bool keeps_axes) {
-  // A normalisation that is spelt out squares its input, which FP16 cannot hold from 256 on.
-  call.require(!is_a_power(call.graph()[call.input(0)]), "values that are not squared");
-  const Shape shape = call.shape(0);
-  call.require(first > 0 && first < shape.rank() && shape.elements() > 0,
-               "a mean over the last axes of each item");
-  const std::int64_t length = Shape(std::span(shape.begin() + first, shape.end())).elements();
-  const std::int64_t rows = shape.elements() / length;
-  const NodeId share = call.add(Constant({1.0 / static_cast<double>(length)}), {}, {});
-  const NodeId means = call.add(MatMul{},
-                                {call.add(Reshape{}, {call.input(0)}, {1, rows, length}),
-                                 call.add(Expand{}, {share}, {length, 1})},
-                                {1, rows, 1});
-  Integers extents(shape.begin(), shape.begin() + first);
-  extents.resize(keeps_axes ? shape.rank() : first, 1);
-  return call.add(Reshape{}, {means}, call.to_shape(extents));
-}
-
-Results global_average_pool(Call& call) {
-  return {mean_from(call, 2, true)};
-}
-
-Results reduce_mean(Call& call) {
-  const int rank = call.shape(0).rank();
-  std::set<int> axes;
-  for (const std::int64_t axis : call.list("axes", 1, {})) {
-    axes.insert(call.axis(axis, rank));
+/// It is spelt out here, and the rewrites find it again, as they do in older files.
+Results attention(Call& call) {
+  enum Operand { Queries, Keys, Values, Mask, PastKeys };
+  call.require(call.input_count() <= PastKeys && call.integer("is_causal", 0) == 0 &&
+                   call.real("softcap", 0) == 0,
+               "no cache, no causal mask and no softcap");
+  const Shape shape = call.shape(Queries);
+  call.require(shape.rank() == 4, "an axis of heads");
+  const double scale = call.real("scale", 1 / std::sqrt(static_cast<double>(shape[3])));
+  NodeId scores = scaled(call, multiply(call, call.input(Queries), call.input(Keys), true), scale);
+  if (call.has_input(Mask)) {
+    const NodeId mask = call.input(Mask);
+    scores = call.graph().holds_integers(mask)
+                 ? call.apply(Function::Select, {mask, scores, call.number(-HUGE_VAL)})
+                 : call.apply(Function::Add, {scores, mask});
   }
-  const int first = rank - static_cast<int>(axes.size());
-  call.require(!axes.empty() && *axes.begin() == first, "a mean over the last axes of each item");
-  return {mean_from(call, first, call.integer("keepdims", 1) != 0)};
+  const Shape table = call.shape_of(scores);
+  return {multiply(call, call.add(Softmax{table.rank() - 1}, {scores}, table), call.input(Values))};
 }
 
 }  // namespace
 
 OperatorTable product_operators() {
-  return {
-      {"Gemm", gemm},
-      {"GlobalAveragePool", global_average_pool},
-      {"MatMul", mat_mul},
-      {"ReduceMean", reduce_mean},
-  };
+  return {{"Attention", attention}, {"Einsum", einsum}, {"Gemm", gemm}, {"MatMul", mat_mul}};
 }
 
 }  // namespace zerohop::native

@@ -54,7 +54,8 @@ std::optional<Move> move_that_replaces(const Plan& plan, const Step& step) {
 bool works_on_images(const Step& step) {
   return std::holds_alternative<Convolve>(step.computation) ||
          std::holds_alternative<MaxPool>(step.computation) ||
-         std::holds_alternative<Upsample>(step.computation);
+         std::holds_alternative<Upsample>(step.computation) ||
+         std::holds_alternative<Resample>(step.computation);
 }
 
 /// cuDNN's fast kernels for windows larger than 1x1 take no gap between one item and the next.
@@ -63,6 +64,9 @@ bool can_take(const Step& step, const Layout& layout, const Storage& storage) {
   if (convolve != nullptr && convolve->window != Window{} &&
       layout.shape[2] * layout.strides[2] != storage.item_stride()) {
     return false;
+  }
+  if (std::holds_alternative<Attend>(step.computation)) {
+    return has_aligned_rows(layout);
   }
   return !works_on_images(step) || is_aligned_image(layout, storage.format.channel_group());
 }
