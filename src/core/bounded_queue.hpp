@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <limits>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -27,16 +28,18 @@ class BoundedQueue {
   explicit BoundedQueue(std::size_t capacity) : items_(capacity) {}
 
   /// Moves the items in. False means that the queue was cancelled, and some were not taken.
-  bool push(std::span<T> items) {
+  /// With `most`, it takes the queue for full when that many wait.
+  bool push(std::span<T> items, std::size_t most = std::numeric_limits<std::size_t>::max()) {
+    const auto has_room = [&] { return !items_.full() && items_.size() < most; };
     std::unique_lock lock(mutex_);
     // Also with nothing to push, so that an idle producer learns of it.
     if (closed_) {
       return false;
     }
     for (T& item : items) {
-      if (items_.full()) {
+      if (!has_room()) {
         arrived_.notify_all();
-        left_.wait(lock, [this] { return !items_.full() || closed_; });
+        left_.wait(lock, [&] { return has_room() || closed_; });
       }
       if (closed_) {
         return false;

@@ -95,6 +95,8 @@ class FrameReader {
   virtual std::optional<Frame> read() = 0;
 
   virtual Holding holding() const { return {}; }
+  /// How many of its spare buffers may wait for the consumer, as frames, while it reads on.
+  virtual int spares_to_queue() const { return 0; }
   /// For the report, after the last call of `read`.
   virtual std::optional<Choice> conclusion() const { return std::nullopt; }
 };

@@ -36,7 +36,10 @@ class ImageReader final : public FrameReader {
 
   Stream describe() const override { return stream_; }
 
-  Holding holding() const override { return {.spare = static_cast<int>(slots_.size()) - 1}; }
+  /// One batch is decoded while the one before it is consumed. Without that, folders that take
+  /// turns would all run dry at once, and the network would wait for them.
+  Holding holding() const override { return {.spare = 2 * (static_cast<int>(slots_.size()) - 1)}; }
+  int spares_to_queue() const override { return spares_to_queue_; }
 
   std::optional<Frame> read() override {
     while (next_slot_ < filled_ || read_batch()) {
@@ -65,15 +68,17 @@ class ImageReader final : public FrameReader {
       slot.path = &(*files_)[next_file_++];
       survives_bad_input(host_, [&] { load(slot); });
     }
+    spares_to_queue_ = spares_for_a_batch();
     jpegs_.decode();
     return filled_ > 0;
   }
 
+  bool has_room() { return std::cmp_less_equal(filled_, spares_for_a_batch()); }
+
   /// Large images get fewer buffers. A batch that starts with no JPEG has nothing to gain.
-  bool has_room() {
+  int spares_for_a_batch() {
     const std::size_t bytes = jpegs_.largest_bytes();
-    return filled_ == 0 || (filled_ < slots_.size() && bytes > 0 &&
-                            std::cmp_less_equal(filled_, host_.spare_buffers(bytes)));
+    return slots_.size() > 1 && bytes > 0 ? host_.spare_buffers(bytes) / 2 : 0;
   }
 
   void load(Slot& slot) {
@@ -94,6 +99,7 @@ class ImageReader final : public FrameReader {
   std::size_t next_file_ = 0;
   std::size_t next_slot_ = 0;
   std::size_t filled_ = 0;
+  int spares_to_queue_ = 0;
   std::int64_t frames_ = 0;
 };
 

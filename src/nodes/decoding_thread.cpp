@@ -13,7 +13,8 @@ DecodingThread::DecodingThread(const std::filesystem::path& path, const ReaderOp
     : source_(path),
       stage_(stage),
       queue_(stage.queue().device().make_queue(Priority::High)),
-      reader_(open_reader(path, *this, options)) {}
+      reader_(open_reader(path, *this, options)),
+      frames_(kReadAhead + reader_->holding().spare) {}
 
 DecodingThread::~DecodingThread() {
   stop();
@@ -59,7 +60,7 @@ void DecodingThread::read_all(std::int64_t max_frames) {
     }
     Decoded decoded{std::move(*frame),
                     std::max(clock.seconds() - seconds_waited_.exchange(0), 0.0)};
-    if (!frames_.push({&decoded, 1})) {
+    if (!frames_.push({&decoded, 1}, kReadAhead + reader_->spares_to_queue())) {
       return;
     }
   }

@@ -18,7 +18,7 @@ namespace zerohop {
 /// Reads one input ahead of the run, on a thread of its own. Its failure ends only its stream.
 class DecodingThread final : private ReaderHost {
  public:
-  /// The frames that wait between the thread and its consumer.
+  /// The frames that wait between the thread and its consumer, apart from the reader's spares.
   static constexpr int kReadAhead = 2;
 
   struct Decoded {
@@ -60,7 +60,7 @@ class DecodingThread final : private ReaderHost {
   StageContext& stage_;
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<FrameReader> reader_;
-  BoundedQueue<Decoded> frames_{kReadAhead};
+  BoundedQueue<Decoded> frames_;
   int own_spares_ = 0;
   int all_spares_ = 0;
   std::atomic<std::size_t> last_size_ = 0;
