@@ -63,18 +63,57 @@ fs::path add_folder(Job& job, const std::string& folder) {
   return job.outputs.emplace_back(folder);
 }
 
+void require_objects_where_needed(const Model& model, const RunArguments& arguments) {
+  const bool finds_objects = model.task() == Task::Detect || model.task() == Task::Semantic;
+  for (const auto& [is_given, option] : {std::pair{arguments.track, "--track"},
+                                         {!arguments.second_models.empty(), "--then"},
+                                         {arguments.crops_folder.has_value(), "--save-crops"},
+                                         {arguments.labels_folder.has_value(), "--save-labels"}}) {
+    if (is_given && !finds_objects) {
+      throw usage_error(fmt::format("{} needs objects, and '{}' ({}) finds none", option,
+                                    model.name().string(), model.family()),
+                        "give a detector as --model; a classifier or an embedder can follow it "
+                        "with --then");
+    }
+  }
+  if (arguments.predicting.detect_every > 1 && finds_objects && !arguments.track) {
+    throw usage_error("--detect-every leaves frames with no objects unless they are tracked",
+                      "add --track, or drop those frames with --max-fps");
+  }
+}
+
+void add_second_stages(Job& job, const RunArguments& arguments) {
+  if (arguments.second_labels.size() > arguments.second_models.size()) {
+    throw usage_error("there are more --then-labels than --then", "give one for each, in order");
+  }
+  const ModelOptions& shared = arguments.model_options;
+  for (std::size_t index = 0; index < arguments.second_models.size(); ++index) {
+    ModelOptions options{.backend = shared.backend,
+                         .precision = shared.precision,
+                         .cache_folder = shared.cache_folder,
+                         .on_download = shared.on_download};
+    if (index < arguments.second_labels.size()) {
+      options.labels = read_labels(job.label_files.emplace_back(arguments.second_labels[index]));
+    }
+    job.graph.add(Model(arguments.second_models[index], options).second_stage(arguments.staging));
+  }
+}
+
 void add_model_nodes(Job& job, const RunArguments& arguments) {
   if (arguments.model.empty()) {
     throw usage_error("no model is given", "add --model FILE.onnx, or --backend passthrough");
   }
   ModelOptions options = arguments.model_options;
-  if (job.labels) {
-    options.labels = read_labels(*job.labels);
+  if (arguments.labels) {
+    options.labels = read_labels(job.label_files.emplace_back(*arguments.labels));
   }
-  job.graph.add(Model(arguments.model, options).graph());
+  const Model model(arguments.model, options);
+  require_objects_where_needed(model, arguments);
+  job.graph.add(model.graph(arguments.predicting));
   if (arguments.track) {
     job.graph.add(tracker_for(options.confidence));
   }
+  add_second_stages(job, arguments);
   if (arguments.crops_folder) {
     job.graph.add(nodes::WriteCrops{add_folder(job, *arguments.crops_folder)});
   }

@@ -21,8 +21,8 @@ struct Job {
   std::filesystem::path pipeline;
   std::filesystem::path saved_pipeline;
   std::filesystem::path report;
-  /// The file that the classes' names come from.
-  std::optional<std::filesystem::path> labels;
+  /// The files that the classes' names come from.
+  std::vector<std::filesystem::path> label_files;
 };
 
 /// The run's options that the command line gives. They override a pipeline file's.
@@ -39,12 +39,18 @@ struct RunArguments {
   std::vector<std::filesystem::path> inputs;
   std::filesystem::path model;
   ModelOptions model_options;
+  std::optional<std::filesystem::path> labels;
   bool passthrough = false;
   DecodeMode decode = DecodeMode::Auto;
   std::optional<int> decoders;
   std::optional<std::int64_t> max_frames;
   std::optional<double> max_fps;
   bool track = false;
+  PredictOptions predicting;
+  /// The second stages' models and, for each in turn, a file of labels.
+  std::vector<std::filesystem::path> second_models;
+  std::vector<std::filesystem::path> second_labels;
+  SecondStageOptions staging;
   std::optional<std::string> labels_folder;
   bool labels_have_scores = false;
   std::optional<std::string> crops_folder;

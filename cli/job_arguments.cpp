@@ -9,6 +9,7 @@ constexpr const char* kRunGroup = "OPTIONS THAT A PIPELINE FILE TAKES TOO";
 constexpr const char* kRunExamples = R"(Examples:
 zerohop run street.mp4 --model yolo11n.onnx --track -o out.mp4 -o out.jsonl
 zerohop run photos/ --model yolo11n.onnx --classes person,car -o found.csv
+zerohop run street.mp4 --model yolo11n.onnx --track --then makes.onnx --then-on car -o cars.jsonl
 zerohop run pipeline.json --device cpu)";
 
 void add_shared_options(CLI::App& command, Job& job, OptionArguments& options) {
@@ -60,6 +61,33 @@ void add_output_options(CLI::App& command, Job& job, RunArguments& arguments) {
       ->option_text("DIR");
 }
 
+void add_stage_options(CLI::App& command, RunArguments& arguments) {
+  command
+      .add_option("--detect-every", arguments.predicting.detect_every,
+                  "Run the model on one frame in so many; the tracker predicts between")
+      ->option_text("N");
+  CLI::Option* const then =
+      command
+          .add_option("--then", arguments.second_models,
+                      "Run a classifier or an embedder on each object; repeat it for several")
+          ->allow_extra_args(false)
+          ->option_text("MODEL");
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    return command.add_option(flag, target, help)
+        ->allow_extra_args(false)
+        ->option_text(value)
+        ->needs(then);
+  };
+  SecondStageOptions& staging = arguments.staging;
+  add("--then-labels", arguments.second_labels, "FILE", "Class names for each --then in turn");
+  add("--then-on", staging.of_classes, "A,B", "Only on objects of these classes")->delimiter(',');
+  add("--then-every", staging.refresh_seconds, "1", "The seconds that a track keeps its result");
+  add("--reid-seconds", staging.reidentify_seconds, "30",
+      "With an embedder, how long a lost object can get its ID back; 0 for never");
+  add("--reid-similarity", staging.reidentify_similarity, "0.8",
+      "The cosine of two embeddings that makes them one object");
+}
+
 /// The arguments of both `run` and `plan`.
 void add_job_arguments(CLI::App& command, Job& job) {
   struct State {
@@ -81,7 +109,8 @@ void add_job_arguments(CLI::App& command, Job& job) {
   command.add_flag("--track", arguments.track, "Give each object an ID that lasts across frames");
   add_confidence_option(command, arguments.model_options.confidence);
   add_selection_options(command, arguments.model_options);
-  add_labels_option(command, job.labels);
+  add_labels_option(command, arguments.labels);
+  add_stage_options(command, arguments);
   add_size_option(command, arguments.model_options);
   add_cache_option(command, arguments.model_options);
   Choices<std::optional<Backend>> backends(kBackends.begin(), kBackends.end());

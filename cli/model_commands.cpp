@@ -80,10 +80,22 @@ std::string as_text(const Model& model) {
       manifest["input"].erase(shown);
     }
     row("preprocess", settings_of(manifest["input"]));
-    row("boxes", settings_of(manifest["head"]["boxes"]));
-    row("scores", settings_of(manifest["head"]["scores"]));
-    row("nms", manifest["head"]["nms"].get<bool>() ? "yes" : "no");
-    row("labels", fmt::format("{}: {}", model.labels().size(), fmt::join(model.labels(), ", ")));
+    Json others = Json::object();
+    for (const auto& [key, value] : manifest["head"].items()) {
+      if (value.is_object()) {
+        row(key, settings_of(value));
+      } else if (value.is_boolean()) {
+        row(key, value.get<bool>() ? "yes" : "no");
+      } else {
+        others[key] = value;
+      }
+    }
+    if (!others.empty()) {
+      row("head", settings_of(others));
+    }
+    if (!model.labels().empty()) {
+      row("labels", fmt::format("{}: {}", model.labels().size(), fmt::join(model.labels(), ", ")));
+    }
   }
   for (const auto& [key, value] : model.metadata()) {
     row("metadata", fmt::format("{}: {}", key, value));

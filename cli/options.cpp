@@ -46,6 +46,14 @@ void add_selection_options(CLI::App& command, ModelOptions& options) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->option_text("A,B");
+  CLI::Option* const tile =
+      command.add_option("--tile", options.tile, "Also search in tiles of so many pixels")
+          ->option_text("N");
+  command
+      .add_option("--tile-overlap", options.tile_overlap,
+                  "The share that neighbours have in common")
+      ->option_text("0.2")
+      ->needs(tile);
 }
 
 void add_backend_option(CLI::App& command, ModelOptions& options) {

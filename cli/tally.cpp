@@ -12,9 +12,7 @@ Contract contract_for(const Job& job) {
   if (!job.pipeline.empty()) {
     contract.reads = {job.pipeline};
   }
-  if (job.labels) {
-    contract.reads.push_back(*job.labels);
-  }
+  contract.reads.insert(contract.reads.end(), job.label_files.begin(), job.label_files.end());
   for (const std::filesystem::path& path : {job.report, job.saved_pipeline}) {
     if (!path.empty()) {
       contract.writes.push_back(path);

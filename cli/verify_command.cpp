@@ -32,8 +32,10 @@ std::string as_text(const Verification& result) {
   if (result.agreement) {
     add_line(fmt::format("They agree on {} of the objects in {}", percent(*result.agreement),
                          counted(result.frames, "frame")));
-    add_line(fmt::format("Matches have a mean IoU of {:.4f}, and scores within {:.4f}",
-                         result.mean_iou, result.largest_score_difference));
+    const std::string overlap =
+        result.mean_iou > 0 ? fmt::format("a mean IoU of {:.4f}, and ", result.mean_iou) : "";
+    add_line(fmt::format("Matches have {}scores within {:.4f}", overlap,
+                         result.largest_score_difference));
   }
   if (const auto& worst = result.worst_frame) {
     add_line(fmt::format("The worst is frame {} of '{}', with {} unmatched", worst->frame,

@@ -8,7 +8,7 @@ namespace {
 
 std::string rewritten(const std::string& accepted) {
   try {
-    return Manifest::parse(accepted, "fuzz.tar.gz").to_json();
+    return to_json(parse_manifest(accepted, "fuzz.tar.gz"));
   } catch (const Error& error) {
     throw internal_error("a manifest that was written does not open: " + error.cause());
   }
@@ -17,7 +17,7 @@ std::string rewritten(const std::string& accepted) {
 }  // namespace
 
 void fuzz(std::string_view input) {
-  const std::string written = Manifest::parse(input, "fuzz.tar.gz").to_json();
+  const std::string written = to_json(parse_manifest(input, "fuzz.tar.gz"));
   ensure(rewritten(written) == written, "a manifest changes when it is written and read");
 }
 

@@ -5,7 +5,7 @@
 #include "core/shared_library.hpp"
 #include "engine/native/plan.hpp"
 #include "harness.hpp"
-#include "model/detector.hpp"
+#include "model/recipe.hpp"
 
 namespace zerohop {
 namespace {
@@ -21,8 +21,8 @@ std::filesystem::path make_model_path() {
 
 void recognise_or_refuse(const ModelFile& model) {
   try {
-    const Detector detector = Detector::of(model, {});
-    Manifest{detector.input, detector.layout}.to_json();
+    const Recipe recipe = Recipe::of(model, {});
+    to_json(Manifest{recipe.input, recipe.layout});
   } catch (const Error& error) {
     ensure(error.code() != "internal.bug", error.what());
   }

@@ -6,7 +6,7 @@
 
 #include "harness.hpp"
 #include "model/archive.hpp"
-#include "model/detector.hpp"
+#include "model/recipe.hpp"
 
 namespace zerohop {
 namespace {
@@ -35,7 +35,7 @@ std::string zipped(std::string_view bytes) {
 // gzip's checksum would stop nearly every mutation, so a bare tar file is zipped here.
 void fuzz(std::string_view input) {
   const std::string package = is_gzip(input) ? std::string(input) : zipped(input);
-  Detector::of(ModelFile::parse(package, "fuzz.tar.gz"), {});
+  Recipe::of(ModelFile::parse(package, "fuzz.tar.gz"), {});
 }
 
 }  // namespace zerohop

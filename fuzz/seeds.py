@@ -149,6 +149,11 @@ def onnx_seeds() -> Iterator[bytes]:
     names = """{0: 'a', 1: "b's \\u00e9"}"""
     yield detector({"y": [1, 6, 21]}, names=names, task="detect", stride="32")
     yield detector({"y": [1, "c", "n"]}, "side", names=names, imgsz="[64, 32]")
+    yield detector({"y": [1, 8, 21], "z": [1, 2, 8, 8]}, names=names, task="segment")
+    yield detector({"y": [1, 12, 21]}, names=names, task="pose", kpt_shape="[2, 3]")
+    yield detector({"y": [1, 7, 21]}, names=names, task="obb")
+    yield detector({"out": [1, 3, 32, 32]})
+    yield detector({"last_hidden_state": [1, 5, 8]})
     yield detector({"y": [1, 21, 85]})
     yield detector({"logits": [1, 5, 92], "pred_boxes": [1, 5, 4]})
 
@@ -160,6 +165,22 @@ def manifest_seeds() -> Iterator[bytes]:
     manifest["head"]["boxes"]["rule"] = "grid_cells"
     manifest["head"]["scores"]["rule"] = "softmax"
     yield json.dumps(manifest | {"labels": ["é", None]}).encode()
+
+    columns = {"output": "output0", "candidate_axis": 2, "first_column": 6}
+    manifest["input"] |= {"fit": "even_crop", "filter": "bicubic", "shown": 0.875}
+    manifest["head"] |= {
+        "classes_per_box": 2,
+        "angle": columns,
+        "masks": columns | {"prototypes": "output1"},
+        "pose": columns | {"keypoints": 17, "values": 3},
+    }
+    yield json.dumps(manifest).encode()
+    for task, head in [("classify", {"rule": "logits"}), ("semantic", {})]:
+        yield json.dumps(manifest | {"task": task, "head": {"output": "y"} | head}).encode()
+    del manifest["labels"]
+    points = {"logits": "y", "descriptors": "z", "threshold": 0.005, "radius": 4, "border": 4}
+    for task, content in [("embed", {"output": "y"}), ("keypoints", points)]:
+        yield json.dumps(manifest | {"task": task, "head": content}).encode()
 
 
 def package_seeds() -> Iterator[bytes]:

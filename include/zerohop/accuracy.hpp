@@ -69,9 +69,12 @@ struct VerifyOptions {
 };
 
 /// How far the fast path agrees with the reference, which is ONNX Runtime on the CPU with software
-/// decoding. Two objects match when they have one class and an IoU of `kLeastIou` or more.
+/// decoding. Two objects match when they have one class and an IoU of `kLeastIou` or more: of their
+/// masks, if they have them. A frame's best class, its embedding and each of its keypoints count as
+/// an object too.
 struct Verification {
   static constexpr float kLeastIou = 0.9F;
+  static constexpr float kLeastCosine = 0.99F;
   /// An object counts if it beats the confidence by this much. A weaker one may rightly fall on
   /// either side of the threshold.
   static constexpr float kMargin = 0.05F;

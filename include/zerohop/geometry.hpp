@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 namespace zerohop {
@@ -22,6 +23,26 @@ struct Box {
   constexpr float height() const { return y2 - y1; }
 
   friend constexpr bool operator==(const Box&, const Box&) = default;
+};
+
+struct Point {
+  float x = 0;
+  float y = 0;
+
+  friend constexpr bool operator==(const Point&, const Point&) = default;
+};
+
+/// A rectangle that is turned about its centre, by `angle` radians from the x axis towards y.
+struct RotatedBox {
+  Point centre;
+  float width = 0;
+  float height = 0;
+  float angle = 0;
+
+  /// In order around it.
+  std::array<Point, 4> corners() const;
+
+  friend constexpr bool operator==(const RotatedBox&, const RotatedBox&) = default;
 };
 
 /// Such as `640x384`, and `[10, 20, 80.5, 200]`.

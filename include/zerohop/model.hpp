@@ -14,6 +14,7 @@
 #include "zerohop/accuracy.hpp"
 #include "zerohop/backend.hpp"
 #include "zerohop/benchmark.hpp"
+#include "zerohop/family.hpp"
 #include "zerohop/graph.hpp"
 #include "zerohop/quantize.hpp"
 #include "zerohop/tensor.hpp"
@@ -38,6 +39,7 @@ struct ModelOptions {
   float confidence = 0.25F;
   /// Of two boxes that overlap by more than this, the weaker is dropped.
   float iou = 0.7F;
+  /// Also the most keypoints of a frame.
   int max_objects = 300;
   /// Boxes suppress those of other classes too.
   bool agnostic_nms = false;
@@ -49,6 +51,32 @@ struct ModelOptions {
   Labels labels;
   /// Called as an `hf://` model arrives, on the thread that opens it. Throwing ends the download.
   std::function<void(const DownloadProgress&)> on_download;
+  /// A detector also searches the frame in square tiles of so many pixels, for small objects.
+  std::optional<int> tile;
+  /// The least share of its side that a tile has in common with the next.
+  float tile_overlap = 0.2F;
+};
+
+/// For Model::graph.
+struct PredictOptions {
+  /// The network runs on one in so many of a stream's frames. The others get no results, until a
+  /// tracker predicts its objects into them.
+  int detect_every = 1;
+};
+
+/// For Model::second_stage.
+struct SecondStageOptions {
+  /// The objects to look at, by their classes' names or numbers. Empty takes all.
+  std::vector<std::string> of_classes;
+  /// A tracked object keeps its result for so long. 0 looks at it in every frame.
+  double refresh_seconds = 1;
+  /// With an embedder: a new track takes the ID of one that was lost up to so long ago, if it looks
+  /// like it. 0 leaves the IDs alone.
+  double reidentify_seconds = 30;
+  /// The cosine of two embeddings from which they look alike.
+  float reidentify_similarity = 0.8F;
+  /// The most crops that go through the network together. When unset, the device decides.
+  std::optional<int> batch;
 };
 
 /// For Model::run.
@@ -91,10 +119,14 @@ class Model {
 
   /// Such as "yolov8", "yolox" or "detr".
   std::string_view family() const;
+  Task task() const;
   Size input_size() const;
   const Labels& labels() const;
-  /// The nodes that add objects to samples that have an image.
-  Graph graph() const;
+  /// The node that gives samples that have an image its results, in place of any that they had.
+  Graph graph(const PredictOptions& options = {}) const;
+  /// For a classifier or an embedder: the node that runs it on a crop of each of a sample's
+  /// objects, and adds the result to that object's details.
+  Graph second_stage(const SecondStageOptions& options = {}) const;
   /// These two, around `inference`, do what `graph` does, and neighbours among them run as one
   /// node. Nodes between them may change the tensors, but not the image's size or its region.
   Graph preprocess() const;

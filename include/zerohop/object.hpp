@@ -14,6 +14,8 @@ struct Object {
   int track = 0;
   /// The detector missed the object in this frame, and the box is the tracker's estimate.
   bool predicted = false;
+  /// What Sample::details finds its mask, keypoints and the like by, in the sample that it came in.
+  int details = 0;
 
   friend constexpr bool operator==(const Object&, const Object&) = default;
 };

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "zerohop/details.hpp"
 #include "zerohop/image.hpp"
 #include "zerohop/object.hpp"
 #include "zerohop/packet.hpp"
@@ -39,9 +40,6 @@ struct Stream {
   std::string node;
   int index = 0;
 };
-
-/// Class names, by class ID.
-using Labels = std::vector<std::string>;
 
 /// What you attach to a frame, such as a sensor's reading. It stays with the frame at every node.
 using Attribute = std::variant<bool, std::int64_t, double, std::string>;
@@ -90,8 +88,12 @@ class Sample {
   std::span<const Object> objects() const;
   /// The same, for a node with Place::Device.
   ObjectsView objects_view() const;
-  /// Stores a copy.
+  /// Stores a copy. Those that came from this sample keep their details.
   void set_objects(std::span<const Object> objects);
+
+  /// What models found of the whole frame, and of one of its objects. They come with the objects.
+  Details details() const;
+  Details details(const Object& object) const;
 
   /// Empty when the object's class has no name.
   std::string_view label(const Object& object) const;
@@ -122,7 +124,9 @@ class Sample {
   Image image_;
   Box region_;
   Buffer objects_;
+  Buffer details_;
   std::shared_ptr<const Labels> labels_;
+  std::shared_ptr<const std::vector<Labels>> class_names_;
   std::shared_ptr<const TensorList> tensors_;
   Packet packet_;
   std::shared_ptr<const Attributes> attributes_;

@@ -2,7 +2,9 @@
 
 #include "zerohop/accuracy.hpp"
 #include "zerohop/codec_nodes.hpp"
+#include "zerohop/details.hpp"
 #include "zerohop/error.hpp"
+#include "zerohop/family.hpp"
 #include "zerohop/graph.hpp"
 #include "zerohop/image_nodes.hpp"
 #include "zerohop/model.hpp"

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <span>
-
 #include "zerohop/accuracy.hpp"
-#include "zerohop/object.hpp"
+#include "zerohop/sample.hpp"
 
 namespace zerohop::accuracy {
 
@@ -13,13 +11,25 @@ class Comparison {
   /// `confidence` is the threshold that both paths had.
   explicit Comparison(float confidence) : least_score_(confidence + Verification::kMargin) {}
 
-  void add(const std::string& source, std::int64_t frame, std::span<const Object> fast,
-           std::span<const Object> reference);
+  /// One of the two is null for a frame that its path lacks.
+  void add(const Sample* fast, const Sample* reference);
 
   /// Without the runs' reports.
   Verification result() const;
 
  private:
+  /// Of one frame.
+  struct Counts {
+    std::int64_t all = 0;
+    std::int64_t matched = 0;
+  };
+
+  Counts count(const Sample* sample) const;
+  void match_objects(const Sample& fast, const Sample& reference, Counts& of_fast,
+                     Counts& of_reference);
+  /// Gives how many of the frame's own details match.
+  std::int64_t match_details(const Details& fast, const Details& reference);
+  void note_scores(float one, float other);
   bool counts(const Object& object) const { return object.score >= least_score_; }
 
   float least_score_;

@@ -5,6 +5,7 @@ zerohop_part(core
     buffer.cpp
     buffer_pool.cpp
     cpu_device.cpp
+    details.cpp
     device_context.cpp
     digest.cpp
     error.cpp
@@ -14,6 +15,7 @@ zerohop_part(core
     image_layout.cpp
     implementations.cpp
     json_field.cpp
+    mask_runs.cpp
     names.cpp
     nearest_name.cpp
     nvidia_driver.cpp

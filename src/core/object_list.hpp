@@ -12,6 +12,8 @@ struct alignas(16) ObjectListHeader {
   int count = 0;
   /// Objects that score less are weak: they are in the list only for a tracker to use.
   float confidence = 0;
+  /// No detector looked at the frame, so an object that the list lacks was not missed.
+  bool is_skipped = false;
 };
 
 /// A frame's objects, laid out in one buffer so that kernels can fill it and one copy moves it.

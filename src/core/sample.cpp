@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "core/detail_list.hpp"
 #include "core/image_layout.hpp"
 #include "core/object_list.hpp"
 #include "core/recycled_memory.hpp"
@@ -30,6 +31,13 @@ Cut cut(double from, double to, double shown_from, double shown_to, int pixels) 
     return {};
   }
   return {static_cast<int>(std::floor(pixel(from))), static_cast<int>(std::ceil(pixel(to)))};
+}
+
+void require_on_host(const Buffer& results) {
+  if (!results.host_readable()) {
+    throw Error("misconfig.sample", "the host read objects that are on the GPU",
+                "give the node's Contract Place::Host and needs_objects");
+  }
 }
 
 }  // namespace
@@ -110,10 +118,7 @@ std::span<const Object> Sample::objects() const {
   if (!objects_) {
     return {};
   }
-  if (!objects_.host_readable()) {
-    throw Error("misconfig.sample", "the host read objects that are on the GPU",
-                "give the node's Contract Place::Host and needs_objects");
-  }
+  require_on_host(objects_);
   return ObjectList::in(objects_).objects();
 }
 
@@ -122,10 +127,29 @@ void Sample::set_objects(std::span<const Object> objects) {
   // Filled before it is stored, because `objects` may be this sample's own.
   Buffer copy = Buffer::allocate(ObjectList::bytes_for(count));
   const ObjectList list = ObjectList::in(copy);
-  const bool knows_confidence = objects_ && objects_.host_readable();
-  *list.header = {count, knows_confidence ? ObjectList::in(objects_).header->confidence : 0};
+  const bool has_header = objects_ && objects_.host_readable();
+  *list.header = has_header ? *ObjectList::in(objects_).header : ObjectListHeader();
+  list.header->count = count;
   std::uninitialized_copy(objects.begin(), objects.end(), list.items);
+
+  if (!details_.host_readable()) {
+    details_ = {};
+  }
+  for (Object& object : list.objects()) {
+    object.details = DetailList::in(details_).has(object.details) ? object.details : 0;
+  }
   objects_ = std::move(copy);
+}
+
+Details Sample::details() const {
+  require_on_host(details_);
+  return {DetailList::in(details_).of_frame(), class_names_.get(), size_};
+}
+
+Details Sample::details(const Object& object) const {
+  require_on_host(details_);
+  const DetailList list = DetailList::in(details_);
+  return {list.has(object.details) ? list.at(object.details) : nullptr, class_names_.get(), size_};
 }
 
 std::string_view Sample::label(const Object& object) const {

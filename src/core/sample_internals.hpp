@@ -21,6 +21,14 @@ struct SampleInternals {
   static Buffer& objects(Sample& sample) { return sample.objects_; }
   static const Buffer& objects(const Sample& sample) { return sample.objects_; }
 
+  /// Laid out as a DetailList, or empty. It goes wherever the objects do.
+  static Buffer& details(Sample& sample) { return sample.details_; }
+  static const Buffer& details(const Sample& sample) { return sample.details_; }
+
+  /// The labels of each classifier that the details speak of, or null.
+  static auto& class_names(Sample& sample) { return sample.class_names_; }
+  static const auto& class_names(const Sample& sample) { return sample.class_names_; }
+
   /// Valid until the sample's tensors change. Unlike Sample::tensors, it uses no heap.
   static std::span<const NamedTensor> tensors(const Sample& sample);
   static void clear_tensors(Sample& sample) { sample.tensors_ = nullptr; }

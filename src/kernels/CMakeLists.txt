@@ -16,6 +16,10 @@ zerohop_part(kernels
     draw/atlas.cpp
     draw/font_data.cpp
     draw/painter_cpu.cpp
+    heads/object_reader.cpp
+    heads/point_reader.cpp
+    heads/region_reader.cpp
+    heads/vector_reader.cpp
     map/image_jobs.cpp
     map/mapper_cpu.cpp
     map/tensor_jobs.cpp
@@ -27,6 +31,7 @@ zerohop_part(kernels
     preprocess/rows.cpp
     rearrange/rearranger.cpp
     rearrange/rearranger_cpu.cpp
+    team/teams_cpu.cpp
   LIBRARIES hwy::hwy Freetype::Freetype harfbuzz::harfbuzz
   CUDA_SOURCES
     boxes/box_decoder_cuda.cu
@@ -34,7 +39,8 @@ zerohop_part(kernels
     draw/painter_cuda.cu
     map/mapper_cuda.cu
     preprocess/preprocessor_cuda.cu
-    rearrange/rearranger_cuda.cu)
+    rearrange/rearranger_cuda.cu
+    team/teams_cuda.cu)
 
 set_source_files_properties(draw/font_data.cpp PROPERTIES
   COMPILE_DEFINITIONS ZEROHOP_FONT_FILE="${ZEROHOP_FONT_FILE}"

@@ -7,14 +7,20 @@ find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 zerohop_part(model
   SOURCES
     archive.cpp
-    detector.cpp
+    families/detr.cpp
+    families/end_to_end.cpp
+    families/rtdetr.cpp
+    families/semantic.cpp
+    families/ssd.cpp
+    families/superpoint.cpp
+    families/training_config.cpp
+    families/ultralytics.cpp
+    families/whole_image.cpp
+    families/yolov5.cpp
+    families/yolov8.cpp
+    families/yolox.cpp
     family.cpp
-    family_detr.cpp
-    family_end_to_end.cpp
-    family_rtdetr.cpp
-    family_yolov5.cpp
-    family_yolov8.cpp
-    family_yolox.cpp
+    family_table.cpp
     hub/cache.cpp
     hub/checksum.cpp
     hub/client.cpp
@@ -26,6 +32,7 @@ zerohop_part(model
     loaded_model.cpp
     manifest.cpp
     manifest_fit.cpp
+    manifest_head.cpp
     model_file.cpp
     ports.cpp
     quantize/agreement.cpp
@@ -39,12 +46,15 @@ zerohop_part(model
     quantize/qdq.cpp
     quantize/quantizer.cpp
     quantize/work.cpp
+    recipe.cpp
+    recipe_head.cpp
     resize/cell_tables.cpp
     resize/constants.cpp
     resize/layer_rules.cpp
     resize/resize.cpp
     resize/shape_rules.cpp
     resize/step.cpp
+    rewrite/cutting.cpp
     rewrite/draft.cpp
     rewrite/protos.cpp
     trial_inputs.cpp

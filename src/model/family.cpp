@@ -1,8 +1,6 @@
 #include "model/family.hpp"
 
 #include <algorithm>
-#include <array>
-#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,13 +9,6 @@
 #include "model/labels.hpp"
 
 namespace zerohop {
-namespace {
-
-// Dynamic axes can make one output fit several, so those that have more evidence come first.
-constexpr std::array kFamilies{recognise_rtdetr, recognise_end_to_end, recognise_yolov5,
-                               recognise_yolov8, recognise_yolox,      recognise_detr};
-
-}  // namespace
 
 std::string describe(std::span<const TensorSpec> specs) {
   std::vector<std::string> parts;
@@ -28,12 +19,27 @@ std::string describe(std::span<const TensorSpec> specs) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-bool is_table_of_floats(const TensorSpec& output) {
+bool has_sane_axes(const TensorSpec& output, int rank) {
   const auto is_sane = [](std::int64_t extent) {
     return extent != 0 && extent <= kLongestOutputAxis;
   };
-  return output.shape.rank() == 3 && std::ranges::all_of(output.shape, is_sane) &&
+  return output.shape.rank() == rank && std::ranges::all_of(output.shape, is_sane);
+}
+
+bool is_floats(const TensorSpec& output, int rank) {
+  return has_sane_axes(output, rank) &&
          (output.type == DataType::Float32 || output.type == DataType::Float16);
+}
+
+bool is_vector(const TensorSpec& output) {
+  return is_floats(output, 2) ||
+         (is_floats(output, 4) && output.shape[2] == 1 && output.shape[3] == 1);
+}
+
+bool is_map_of_integers(const TensorSpec& output) {
+  const DataType type = output.type;
+  return (type == DataType::UInt8 || type == DataType::Int32 || type == DataType::Int64) &&
+         (has_sane_axes(output, 3) || (has_sane_axes(output, 4) && output.shape[1] == 1));
 }
 
 void require_multiples(Size input, int multiple) {
@@ -55,8 +61,8 @@ bool takes_one_image(const OnnxFile& file) {
     return extent == Shape::kDynamic || (extent >= 1 && extent <= kLongestInputSide);
   };
   return (input.type == DataType::Float32 || input.type == DataType::Float16) &&
-         input.shape.rank() == 4 && input.shape[1] == 3 && is_side(input.shape[2]) &&
-         is_side(input.shape[3]);
+         input.shape.rank() == 4 && (input.shape[1] == 3 || input.shape[1] == Shape::kDynamic) &&
+         is_side(input.shape[2]) && is_side(input.shape[3]);
 }
 
 std::optional<Size> exported_size(const OnnxFile& file) {
@@ -80,6 +86,15 @@ void Normalisation::apply_to(InputFormat& format) const {
 std::string_view Evidence::metadata(const std::string& key) const {
   const auto found = file.metadata.find(key);
   return found == file.metadata.end() ? std::string_view() : found->second;
+}
+
+const TensorSpec* Evidence::output(std::string_view name) const {
+  const auto found = std::ranges::find(outputs, name, &TensorSpec::name);
+  return found == outputs.end() ? nullptr : &*found;
+}
+
+const TensorSpec* Evidence::only_table() const {
+  return outputs.size() == 1 && is_floats(outputs[0], 3) ? outputs.data() : nullptr;
 }
 
 std::int64_t Evidence::cells(int finest, int coarsest) const {
@@ -115,24 +130,6 @@ Labels Evidence::labels(std::int64_t classes) const {
   return *names;
 }
 
-Layout yolo_layout(std::string family, const Evidence& evidence) {
-  return {.family = std::move(family),
-          .format = {.fit = Fit::Centred, .padding = 114},
-          .normalisation = {.divisor = 255},
-          .size_multiple = evidence.metadata("stride") == "64" ? 64 : 32};
-}
-
-Layout recognise(const Evidence& evidence) {
-  if (std::ranges::all_of(evidence.outputs, is_table_of_floats)) {
-    for (const auto& family : kFamilies) {
-      if (std::optional<Layout> layout = family(evidence)) {
-        return *layout;
-      }
-    }
-  }
-  throw unknown_layout(evidence.file, evidence.outputs);
-}
-
 Error fixed_size(const OnnxFile& file, Size exported, Size wanted, std::string_view reason) {
   return Error("model.fixed_size",
                fmt::format("{} was exported for {}, and cannot take {} since {}", quoted(file.path),
@@ -144,11 +141,11 @@ Error fixed_size(const OnnxFile& file, Size exported, Size wanted, std::string_v
 Error unknown_layout(const OnnxFile& file, std::span<const TensorSpec> outputs) {
   const auto task = file.metadata.find("task");
   return {"model.unknown_layout",
-          fmt::format("{} is no detector that zerohop knows: it takes {} and gives {}{}",
+          fmt::format("{} is no model that zerohop knows: it takes {} and gives {}{}",
                       quoted(file.path), describe(file.inputs), describe(outputs),
                       task == file.metadata.end() ? "" : ", for the task '" + task->second + "'"),
-          "use a stock export of a YOLO, YOLOX, DETR or RT-DETR detector, or write it a manifest "
-          "as docs/packages.md describes"};
+          "use a stock export of a family in docs/models.md, or write it a manifest as "
+          "docs/packages.md describes"};
 }
 
 }  // namespace zerohop

@@ -1,62 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "engine/onnx_file.hpp"
-#include "kernels/boxes/head.hpp"
-#include "kernels/preprocess/preprocessor.hpp"
+#include "model/layout.hpp"
 #include "zerohop/error.hpp"
-#include "zerohop/sample.hpp"
 
 namespace zerohop {
-
-inline constexpr int kLongestInputSide = 8192;
-inline constexpr int kLongestOutputAxis = 1 << 22;
-inline constexpr int kBoxColumns = 4;
-/// Those that ScoreRule::Labelled reads.
-inline constexpr int kLabelledColumns = 2;
-
-/// Channel c of the input is (level / divisor - mean[c]) / deviation[c].
-struct Normalisation {
-  float divisor = 1;
-  Pixel mean{};
-  Pixel deviation{1, 1, 1};
-
-  /// Sets the format's gain and offset.
-  void apply_to(InputFormat& format) const;
-};
-
-/// Where some of a head's columns lie in an output of shape [batch, _, _].
-struct OutputColumns {
-  std::string output;
-  /// 1 or 2. The other axis holds the columns.
-  int candidate_axis = 1;
-  int first = 0;
-
-  int column_axis() const { return candidate_axis == 1 ? 2 : 1; }
-};
-
-/// How to feed a detector and read it.
-struct Layout {
-  std::string family;
-  /// A Detector sets its gain and offset from `normalisation`.
-  InputFormat format;
-  Normalisation normalisation;
-  /// The input's sides are multiples of this.
-  int size_multiple = 1;
-  ScoreRule score_rule = ScoreRule::Probabilities;
-  BoxRule box_rule = BoxRule::Pixels;
-  OutputColumns scores;
-  OutputColumns boxes;
-  bool needs_nms = true;
-  Labels labels;
-  /// For each of the head's classes, its place in `labels` or -1. Empty means the same place.
-  std::vector<int> class_ids;
-};
 
 /// What a family is recognised from. The outputs' extents may still be dynamic.
 struct Evidence {
@@ -67,6 +21,10 @@ struct Evidence {
   /// Empty when the file has no such entry.
   std::string_view metadata(const std::string& key) const;
   bool uses(const std::string& operation) const { return file.operators.contains(operation); }
+  /// Null when it has none of that name.
+  const TensorSpec* output(std::string_view name) const;
+  /// Null unless its one output is a table of floats.
+  const TensorSpec* only_table() const;
   /// The number of cells in grids of `finest` to `coarsest` pixels.
   std::int64_t cells(int finest, int coarsest) const;
   /// Whether `count` is that number, or dynamic.
@@ -76,18 +34,27 @@ struct Evidence {
   Labels labels(std::int64_t classes) const;
 };
 
+/// A network that was cut down to the part that zerohop runs, and how to run that.
+struct Trimmed {
+  std::shared_ptr<const OnnxFile> network;
+  Manifest manifest;
+};
+
 /// Throws misconfig.option unless both sides are multiples of this.
 void require_multiples(Size input, int multiple);
 
 bool takes_one_image(const OnnxFile& file);
 /// Empty unless it takes one image, and fixes both of its sides.
 std::optional<Size> exported_size(const OnnxFile& file);
-bool is_table_of_floats(const TensorSpec& output);
+/// No extent is empty or absurd.
+bool has_sane_axes(const TensorSpec& output, int rank);
+bool is_floats(const TensorSpec& output, int rank);
+/// Of shape [batch, length], or that with two more axes of 1.
+bool is_vector(const TensorSpec& output);
+/// Of shape [batch, height, width] or [batch, 1, height, width].
+bool is_map_of_integers(const TensorSpec& output);
 /// Names, types and shapes, for a message.
 std::string describe(std::span<const TensorSpec> specs);
-
-/// How Ultralytics feeds each of its YOLO models. The head is left to the family.
-Layout yolo_layout(std::string family, const Evidence& evidence);
 
 /// Each gives nothing unless the network is of its family.
 std::optional<Layout> recognise_rtdetr(const Evidence& evidence);
@@ -96,9 +63,18 @@ std::optional<Layout> recognise_yolov5(const Evidence& evidence);
 std::optional<Layout> recognise_yolov8(const Evidence& evidence);
 std::optional<Layout> recognise_yolox(const Evidence& evidence);
 std::optional<Layout> recognise_detr(const Evidence& evidence);
+std::optional<Layout> recognise_semantic(const Evidence& evidence);
+std::optional<Layout> recognise_embedder(const Evidence& evidence);
+std::optional<Layout> recognise_classifier(const Evidence& evidence);
+
+/// The same for families whose exports hold steps that zerohop does itself, in batches.
+std::optional<Trimmed> trim_ssd(const std::shared_ptr<const OnnxFile>& file);
+std::optional<Trimmed> trim_superpoint(const std::shared_ptr<const OnnxFile>& file);
 
 /// Tries every family, and throws when none fits.
 Layout recognise(const Evidence& evidence);
+/// Tries users' families, and then those that trim.
+std::optional<Trimmed> adopt(const std::shared_ptr<const OnnxFile>& file);
 
 /// The error for a size that a network cannot take. `reason` follows "since".
 Error fixed_size(const OnnxFile& file, Size exported, Size wanted, std::string_view reason);

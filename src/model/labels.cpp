@@ -149,4 +149,19 @@ std::optional<Labels> parse_names(std::string_view text) {
   return scanner.failed() ? std::nullopt : std::optional(labels);
 }
 
+std::optional<std::pair<int, int>> parse_pair(std::string_view text, int most) {
+  const auto take = [&](char opening) {
+    int number = 0;
+    if (text.starts_with(opening)) {
+      text.remove_prefix(std::min(text.find_first_not_of(' ', 1), text.size()));
+      text.remove_prefix(std::from_chars(text.data(), text.data() + text.size(), number).ptr -
+                         text.data());
+    }
+    return number <= most ? number : 0;
+  };
+  const int first = take('[');
+  const int second = take(',');
+  return first > 0 && second > 0 ? std::optional(std::pair(first, second)) : std::nullopt;
+}
+
 }  // namespace zerohop

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "zerohop/sample.hpp"
@@ -20,5 +21,8 @@ Labels default_labels(int classes);
 /// Reads a Python dictionary or a JSON object such as `{0: 'cat', 1: "dog"}`, whose keys count up
 /// from 0, or a list of names. Empty when it is something else.
 std::optional<Labels> parse_names(std::string_view text);
+
+/// Reads a list of two whole numbers from 1 to `most`, such as `[17, 3]`.
+std::optional<std::pair<int, int>> parse_pair(std::string_view text, int most);
 
 }  // namespace zerohop

@@ -11,10 +11,16 @@ namespace {
 /// `options` may differ from the model's own only in what does not change how it is recognised.
 LoadedModel with_options(LoadedModel model, const ModelOptions& options) {
   validate(options);
-  Detector detector = model.detector();
-  detector.options = model.options = options;
-  model.recognised = std::move(detector);
+  Recipe recipe = model.recipe();
+  recipe.options = model.options = options;
+  model.recognised = std::move(recipe);
   return model;
+}
+
+/// A transformer's boxes, which are fractions, pass through every layer of its decoder. Other tasks
+/// than detection have not been measured.
+bool stands_bf16(const Layout& layout) {
+  return layout.objects() != nullptr && layout.objects()->box_rule != BoxRule::Fractions;
 }
 
 }  // namespace
@@ -26,7 +32,7 @@ LoadedModel::LoadedModel(const std::filesystem::path& path, ModelOptions given)
   name = model.name;
   file = model.network;
   try {
-    recognised = Detector::of(model, options);
+    recognised = Recipe::of(model, options);
   } catch (const Error& error) {
     if (error.code() != "model.unknown_layout") {
       throw;
@@ -34,7 +40,7 @@ LoadedModel::LoadedModel(const std::filesystem::path& path, ModelOptions given)
   }
 }
 
-const Detector& LoadedModel::detector() const {
+const Recipe& LoadedModel::recipe() const {
   if (!recognised) {
     throw unknown_layout(*file, file->outputs);
   }
@@ -42,7 +48,7 @@ const Detector& LoadedModel::detector() const {
 }
 
 TensorSpec LoadedModel::image_input() const {
-  const Size size = detector().input;
+  const Size size = recipe().input;
   return {file->inputs[0].name, file->inputs[0].type, {1, 3, size.height, size.width}};
 }
 
@@ -54,8 +60,7 @@ NetworkRequest LoadedModel::request(int batch, std::vector<Shape> shapes) const 
       .input_shapes = std::move(shapes),
       .cache_folder = options.cache_folder.empty() ? default_cache_folder() : options.cache_folder,
       .precision = options.precision,
-      // A transformer's boxes, which are fractions, pass through every layer of its decoder.
-      .stands_bf16 = recognised && recognised->layout.box_rule != BoxRule::Fractions};
+      .stands_bf16 = recognised && stands_bf16(recognised->layout)};
 }
 
 LoadedModel LoadedModel::with_confidence(float confidence) const {
@@ -76,7 +81,7 @@ bool LoadedModel::is_same_as(const LoadedModel& other) const {
     const ModelOptions& set = model.options;
     return std::tie(model.name, model.file->hash, set.backend, set.precision, set.size,
                     set.confidence, set.iou, set.max_objects, set.agnostic_nms, set.classes,
-                    set.cache_folder, set.labels);
+                    set.cache_folder, set.labels, set.tile, set.tile_overlap);
   };
   return identity(*this) == identity(other);
 }

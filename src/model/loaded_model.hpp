@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/network.hpp"
-#include "model/detector.hpp"
+#include "model/recipe.hpp"
 
 namespace zerohop {
 
@@ -17,12 +17,12 @@ struct LoadedModel {
   ModelOptions options;
   std::shared_ptr<const OnnxFile> file;
   /// Empty when the network is of no known family.
-  std::optional<Detector> recognised;
+  std::optional<Recipe> recognised;
 
   LoadedModel(const std::filesystem::path& path, ModelOptions given);
 
   /// Throws model.unknown_layout for a network of no known family.
-  const Detector& detector() const;
+  const Recipe& recipe() const;
   /// What preprocessing gives the network, for one image.
   TensorSpec image_input() const;
   /// `shapes` are those of one item's inputs.

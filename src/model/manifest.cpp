@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/files.hpp"
-#include "core/json_field.hpp"
+#include "model/manifest_head.hpp"
 
 // Users keep packages for years, so no name or meaning here may ever change.
 
@@ -16,23 +16,26 @@ namespace zerohop {
 namespace {
 
 constexpr int kFormatVersion = 1;
+constexpr double kLargest = 1e6;
 
-enum class Task { Detect };
-
-constexpr Words<Task, 1> kTasks{{{"detect", Task::Detect}}};
-constexpr Words<Fit, 3> kFits{
-    {{"letterbox", Fit::Centred}, {"corner", Fit::Corner}, {"stretch", Fit::Stretch}}};
-constexpr Words<Filter, 2> kFilters{
-    {{"bilinear", Filter::Bilinear}, {"antialiased", Filter::Antialiased}}};
+constexpr Words<Task, 5> kTasks{{{"detect", Task::Detect},
+                                 {"classify", Task::Classify},
+                                 {"embed", Task::Embed},
+                                 {"semantic", Task::Semantic},
+                                 {"keypoints", Task::Keypoints}}};
+constexpr Words<Fit, 5> kFits{{{"letterbox", Fit::Centred},
+                               {"corner", Fit::Corner},
+                               {"stretch", Fit::Stretch},
+                               {"crop", Fit::Crop},
+                               {"even_crop", Fit::EvenCrop}}};
+constexpr Words<Filter, 3> kFilters{{{"bilinear", Filter::Bilinear},
+                                     {"antialiased", Filter::Antialiased},
+                                     {"bicubic", Filter::Bicubic}}};
 constexpr Words<bool, 2> kBlueFirst{{{"rgb", false}, {"bgr", true}}};
-constexpr Words<ScoreRule, 4> kScoreRules{{{"probabilities", ScoreRule::Probabilities},
-                                           {"objectness", ScoreRule::Objectness},
-                                           {"softmax", ScoreRule::Softmax},
-                                           {"labelled", ScoreRule::Labelled}}};
-constexpr Words<BoxRule, 4> kBoxRules{{{"pixels", BoxRule::Pixels},
-                                       {"fractions", BoxRule::Fractions},
-                                       {"grid_cells", BoxRule::GridCells},
-                                       {"corners", BoxRule::Corners}}};
+
+bool has_labels(Task task) {
+  return task != Task::Embed && task != Task::Keypoints;
+}
 
 Pixel read_channels(const JsonField& field, double least, double most) {
   const std::vector<JsonField> items = field.items();
@@ -41,9 +44,8 @@ Pixel read_channels(const JsonField& field, double least, double most) {
 }
 
 void read_input(const JsonField& input, Manifest& manifest) {
-  constexpr double kLargest = 1e6;
-  input.allow_keys({"width", "height", "size_multiple", "fit", "filter", "padding", "channels",
-                    "divisor", "mean", "std"});
+  input.allow_keys({"width", "height", "size_multiple", "fit", "shown", "filter", "padding",
+                    "channels", "divisor", "mean", "std"});
   Layout& layout = manifest.layout;
   if (input.has("size_multiple")) {
     layout.size_multiple = input["size_multiple"].integer(1, kLongestInputSide);
@@ -59,25 +61,13 @@ void read_input(const JsonField& input, Manifest& manifest) {
                    .filter = input["filter"].word(kFilters),
                    .padding = input["padding"].integer(0, 255),
                    .bgr = input["channels"].word(kBlueFirst)};
-  layout.normalisation = {.divisor = input["divisor"].number(1 / kLargest, kLargest),
-                          .mean = read_channels(input["mean"], -kLargest, kLargest),
-                          .deviation = read_channels(input["std"], 1 / kLargest, kLargest)};
-}
-
-OutputColumns read_columns(const JsonField& field) {
-  field.allow_keys({"output", "candidate_axis", "first_column", "rule"});
-  return {.output = field["output"].text(),
-          .candidate_axis = field["candidate_axis"].integer(1, 2),
-          .first = field["first_column"].integer(0, kLongestOutputAxis)};
-}
-
-void read_head(const JsonField& head, Layout& layout) {
-  head.allow_keys({"boxes", "scores", "nms"});
-  layout.boxes = read_columns(head["boxes"]);
-  layout.box_rule = head["boxes"]["rule"].word(kBoxRules);
-  layout.scores = read_columns(head["scores"]);
-  layout.score_rule = head["scores"]["rule"].word(kScoreRules);
-  layout.needs_nms = head["nms"].flag();
+  if (input.has("shown")) {
+    layout.format.shown = input["shown"].number(kLeastShown, 1);
+    input["shown"].require(layout.format.fit != Fit::Centred && layout.format.fit != Fit::Corner,
+                           "left out where the fit pads");
+  }
+  layout.normalisation.divisor = input["divisor"].number(1 / kLargest, kLargest);
+  read_statistics(input["mean"], input["std"], layout.normalisation);
 }
 
 void read_labels(const JsonField& labels, Layout& layout) {
@@ -94,11 +84,23 @@ Json channels_json(const Pixel& values) {
   return {shortest_json(values[0]), shortest_json(values[1]), shortest_json(values[2])};
 }
 
-Json columns_json(const OutputColumns& columns, std::string_view rule) {
-  return {{"output", columns.output},
-          {"candidate_axis", columns.candidate_axis},
-          {"first_column", columns.first},
-          {"rule", rule}};
+Json input_json(const Manifest& manifest) {
+  const Layout& layout = manifest.layout;
+  Json input{{"width", manifest.input.width},
+             {"height", manifest.input.height},
+             {"size_multiple", layout.size_multiple},
+             {"fit", word_for(layout.format.fit, kFits)},
+             {"shown", shortest_json(layout.format.shown)},
+             {"filter", word_for(layout.format.filter, kFilters)},
+             {"padding", layout.format.padding},
+             {"channels", word_for(layout.format.bgr, kBlueFirst)},
+             {"divisor", shortest_json(layout.normalisation.divisor)},
+             {"mean", channels_json(layout.normalisation.mean)},
+             {"std", channels_json(layout.normalisation.deviation)}};
+  if (layout.format.shown == 1) {
+    input.erase("shown");
+  }
+  return input;
 }
 
 Json labels_json(const Layout& layout) {
@@ -111,9 +113,17 @@ Json labels_json(const Layout& layout) {
 
 }  // namespace
 
-Manifest Manifest::parse(std::string_view text, const std::filesystem::path& package) {
-  const JsonSource source{"model.manifest", "the manifest of " + quoted(package),
-                          "docs/packages.md"};
+std::string_view to_string(Task task) {
+  return word_for(task, kTasks);
+}
+
+void read_statistics(const JsonField& mean, const JsonField& deviation, Normalisation& into) {
+  into.mean = read_channels(mean, -kLargest, kLargest);
+  into.deviation = read_channels(deviation, 1 / kLargest, kLargest);
+}
+
+Manifest parse_manifest(std::string_view text, const std::filesystem::path& model) {
+  const JsonSource source{"model.manifest", "the manifest of " + quoted(model), "docs/packages.md"};
   const Json json = source.parse(text);
   const JsonField root(json, source);
   const auto version = [&] { return root["version"].integer(1, std::numeric_limits<int>::max()); };
@@ -121,42 +131,35 @@ Manifest Manifest::parse(std::string_view text, const std::filesystem::path& pac
   if (root.has("version") && version() > kFormatVersion) {
     throw Error("model.version",
                 fmt::format("{} has format version {}, and this zerohop reads up to version {}",
-                            quoted(package), version(), kFormatVersion),
+                            quoted(model), version(), kFormatVersion),
                 "update zerohop");
   }
   root.allow_keys({"version", "task", "family", "input", "head", "labels"});
   version();
-  root["task"].word(kTasks);
+  const Task task = root["task"].word(kTasks);
 
   Manifest manifest;
   manifest.layout.family = root.has("family") ? root["family"].text() : "custom";
   read_input(root["input"], manifest);
-  read_head(root["head"], manifest.layout);
-  read_labels(root["labels"], manifest.layout);
+  read_head(root["head"], task, manifest.layout);
+  if (has_labels(task)) {
+    read_labels(root["labels"], manifest.layout);
+  } else if (root.has("labels")) {
+    root["labels"].require(false, "left out for this task");
+  }
   return manifest;
 }
 
-std::string Manifest::to_json() const {
-  const Json json{
-      {"version", kFormatVersion},
-      {"task", word_for(Task::Detect, kTasks)},
-      {"family", layout.family},
-      {"input",
-       {{"width", input.width},
-        {"height", input.height},
-        {"size_multiple", layout.size_multiple},
-        {"fit", word_for(layout.format.fit, kFits)},
-        {"filter", word_for(layout.format.filter, kFilters)},
-        {"padding", layout.format.padding},
-        {"channels", word_for(layout.format.bgr, kBlueFirst)},
-        {"divisor", shortest_json(layout.normalisation.divisor)},
-        {"mean", channels_json(layout.normalisation.mean)},
-        {"std", channels_json(layout.normalisation.deviation)}}},
-      {"head",
-       {{"boxes", columns_json(layout.boxes, word_for(layout.box_rule, kBoxRules))},
-        {"scores", columns_json(layout.scores, word_for(layout.score_rule, kScoreRules))},
-        {"nms", layout.needs_nms}}},
-      {"labels", labels_json(layout)}};
+std::string to_json(const Manifest& manifest) {
+  const Layout& layout = manifest.layout;
+  Json json{{"version", kFormatVersion},
+            {"task", to_string(layout.task())},
+            {"family", layout.family},
+            {"input", input_json(manifest)},
+            {"head", head_json(layout)}};
+  if (has_labels(layout.task())) {
+    json["labels"] = labels_json(layout);
+  }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

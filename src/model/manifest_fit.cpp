@@ -27,13 +27,28 @@ struct Table {
   std::int64_t columns;
 };
 
-Table table_of(const OutputColumns& where, const Evidence& evidence) {
-  const auto output = std::ranges::find(evidence.outputs, where.output, &TensorSpec::name);
-  if (output == evidence.outputs.end() || !is_table_of_floats(*output)) {
-    throw mismatch(evidence, fmt::format("reads '{}' as floats with three axes", where.output),
+/// `kind` is for the message, and follows "as".
+const TensorSpec& output_of(const std::string& name, const Evidence& evidence, const char* kind,
+                            bool (*is_of_kind)(const TensorSpec&)) {
+  const TensorSpec* const output = evidence.output(name);
+  if (output == nullptr || !is_of_kind(*output)) {
+    throw mismatch(evidence, fmt::format("reads '{}' as {}", name, kind),
                    "gives " + describe(evidence.outputs));
   }
-  return {output->shape[where.candidate_axis], output->shape[where.column_axis()]};
+  return *output;
+}
+
+const Shape& planes_of(const std::string& name, const Evidence& evidence) {
+  const auto fits = [](const TensorSpec& output) {
+    return is_floats(output, 4) && std::max(output.shape[2], output.shape[3]) <= kLongestInputSide;
+  };
+  return output_of(name, evidence, "floats with four axes", fits).shape;
+}
+
+Table table_of(const OutputColumns& where, const Evidence& evidence) {
+  const auto fits = [](const TensorSpec& output) { return is_floats(output, 3); };
+  const Shape& shape = output_of(where.output, evidence, "floats with three axes", fits).shape;
+  return {shape[where.candidate_axis], shape[where.column_axis()]};
 }
 
 void require_input(const Evidence& evidence) {
@@ -46,43 +61,134 @@ void require_input(const Evidence& evidence) {
   }
 }
 
-void require_boxes(const Layout& layout, const Table& boxes, const Evidence& evidence) {
-  const int end = layout.boxes.first + kBoxColumns;
-  if (boxes.columns != Shape::kDynamic && end > boxes.columns) {
-    throw mismatch(evidence,
-                   fmt::format("reads boxes from columns {} to {}", layout.boxes.first, end - 1),
-                   fmt::format("has {} columns in '{}'", boxes.columns, layout.boxes.output));
+/// Columns of which each candidate has a fixed number.
+struct Part {
+  const char* name;
+  OutputColumns where;
+  std::int64_t columns;
+};
+
+std::vector<Part> parts_of(const ObjectLayout& head, const Evidence& evidence) {
+  std::vector<Part> parts{{"boxes", head.boxes, kBoxColumns}};
+  if (head.angle) {
+    parts.push_back({"angles", *head.angle, 1});
   }
-  if (layout.box_rule == BoxRule::GridCells && !evidence.is_grid(boxes.candidates, 8, 32)) {
-    throw mismatch(evidence, fmt::format("reads {} grid cells", evidence.cells(8, 32)),
-                   fmt::format("has {} candidates", boxes.candidates));
+  if (head.masks) {
+    const std::int64_t channels = planes_of(head.masks->prototypes, evidence)[1];
+    parts.push_back({"masks", head.masks->coefficients, std::max<std::int64_t>(channels, 1)});
+  }
+  if (head.pose) {
+    parts.push_back({"keypoints", head.pose->columns, head.pose->joints * head.pose->values});
+  }
+  return parts;
+}
+
+void require_part(const Part& part, const Table& scores, const Evidence& evidence) {
+  const Table table = table_of(part.where, evidence);
+  if (differ(table.candidates, scores.candidates)) {
+    throw mismatch(evidence, fmt::format("pairs its {} with rows of scores", part.name),
+                   fmt::format("has {} {} and {} rows along those axes", table.candidates,
+                               part.name, scores.candidates));
+  }
+  const std::int64_t end = part.where.first + part.columns;
+  if (table.columns != Shape::kDynamic && end > table.columns) {
+    throw mismatch(
+        evidence,
+        fmt::format("reads {} from columns {} to {}", part.name, part.where.first, end - 1),
+        fmt::format("has {} columns in '{}'", table.columns, part.where.output));
   }
 }
 
-/// Scores run to the end of their output, or up to the boxes if those come after them.
-void require_scores(const Layout& layout, const Table& scores, const Evidence& evidence) {
-  const int first = layout.scores.first;
-  const bool shared = layout.scores.output == layout.boxes.output;
-  if (shared && first >= layout.boxes.first && first < layout.boxes.first + kBoxColumns) {
-    throw mismatch(evidence, fmt::format("reads scores from column {}", first),
-                   fmt::format("has its boxes in columns {} to {}", layout.boxes.first,
-                               layout.boxes.first + kBoxColumns - 1));
-  }
-  const std::int64_t end =
-      shared && layout.boxes.first > first ? layout.boxes.first : scores.columns;
-  if (layout.score_rule == ScoreRule::Labelled) {
-    if (end != Shape::kDynamic && end - first != kLabelledColumns) {
-      throw mismatch(evidence, "reads a score and a class",
-                     fmt::format("has {} columns for them in '{}'",
-                                 std::max<std::int64_t>(end - first, 0), layout.scores.output));
+/// Scores run to the end of their output, or up to the next part of it.
+std::int64_t end_of_scores(const OutputColumns& scores, const std::vector<Part>& parts,
+                           const Evidence& evidence) {
+  std::int64_t end = table_of(scores, evidence).columns;
+  for (const Part& part : parts) {
+    const int first = part.where.first;
+    if (part.where.output != scores.output) {
+      continue;
     }
+    if (scores.first >= first && scores.first < first + part.columns) {
+      throw mismatch(evidence, fmt::format("reads scores from column {}", scores.first),
+                     fmt::format("has its {} in columns {} to {}", part.name, first,
+                                 first + part.columns - 1));
+    }
+    if (first > scores.first && (end == Shape::kDynamic || first < end)) {
+      end = first;
+    }
+  }
+  return end;
+}
+
+void require_classes(const Layout& layout, std::int64_t classes, const std::string& output,
+                     const Evidence& evidence) {
+  if (differ(classes, layout.head_classes())) {
+    throw mismatch(evidence, fmt::format("has {} labels", layout.head_classes()),
+                   fmt::format("scores {} classes in '{}'", classes, output));
+  }
+}
+
+void require_head(const ObjectLayout& head, const Layout& layout, const Evidence& evidence) {
+  const std::vector<Part> parts = parts_of(head, evidence);
+  const Table scores = table_of(head.scores, evidence);
+  for (const Part& part : parts) {
+    require_part(part, scores, evidence);
+  }
+  if (head.box_rule == BoxRule::GridCells && !evidence.is_grid(scores.candidates, 8, 32)) {
+    throw mismatch(evidence, fmt::format("reads {} grid cells", evidence.cells(8, 32)),
+                   fmt::format("has {} candidates", scores.candidates));
+  }
+  const std::int64_t end = end_of_scores(head.scores, parts, evidence);
+  if (end == Shape::kDynamic) {
     return;
   }
-  const int other_columns = layout.score_rule == ScoreRule::Probabilities ? 0 : 1;
-  const std::int64_t classes = std::max<std::int64_t>(end - first - other_columns, 0);
-  if (end != Shape::kDynamic && classes != std::ssize(layout.class_ids)) {
-    throw mismatch(evidence, fmt::format("has {} labels", layout.class_ids.size()),
-                   fmt::format("scores {} classes in '{}'", classes, layout.scores.output));
+  const std::int64_t columns = std::max<std::int64_t>(end - head.scores.first, 0);
+  if (head.score_rule != ScoreRule::Labelled) {
+    const bool has_one_more =
+        head.score_rule == ScoreRule::Objectness || head.score_rule == ScoreRule::Softmax;
+    require_classes(layout, std::max<std::int64_t>(columns - (has_one_more ? 1 : 0), 0),
+                    head.scores.output, evidence);
+  } else if (columns != kLabelledColumns) {
+    throw mismatch(evidence, "reads a score and a class",
+                   fmt::format("has {} columns for them in '{}'", columns, head.scores.output));
+  }
+}
+
+void require_head(const ClassLayout& head, const Layout& layout, const Evidence& evidence) {
+  const TensorSpec& output = output_of(head.output, evidence, "a vector of floats", is_vector);
+  require_classes(layout, output.shape[1], head.output, evidence);
+}
+
+void require_head(const EmbeddingLayout& head, const Layout& /*layout*/, const Evidence& evidence) {
+  output_of(head.output, evidence, "a vector of floats, or tokens",
+            [](const TensorSpec& output) { return is_vector(output) || is_floats(output, 3); });
+}
+
+void require_head(const RegionLayout& head, const Layout& layout, const Evidence& evidence) {
+  if (layout.head_classes() > RegionHead::kMostClasses) {
+    throw mismatch(evidence, fmt::format("has {} labels", layout.head_classes()),
+                   fmt::format("can be read for {} at most", RegionHead::kMostClasses));
+  }
+  const TensorSpec* const output = evidence.output(head.output);
+  if (output == nullptr || !is_map_of_integers(*output)) {
+    const std::int64_t channels = planes_of(head.output, evidence)[1];
+    require_classes(layout, channels == 1 ? 2 : channels, head.output, evidence);
+  }
+}
+
+void require_head(const PointLayout& head, const Layout& /*layout*/, const Evidence& evidence) {
+  constexpr int kCell = PointHead::kCell;
+  const Shape& logits = planes_of(head.logits, evidence);
+  const Shape& descriptors = planes_of(head.descriptors, evidence);
+  const Size cells{evidence.input.width / kCell, evidence.input.height / kCell};
+  const auto has_cells = [&](const Shape& shape) {
+    return !differ(shape[2], cells.height) && !differ(shape[3], cells.width);
+  };
+  if (differ(logits[1], kCell * kCell + 1) || !has_cells(logits) || !has_cells(descriptors)) {
+    throw mismatch(evidence,
+                   fmt::format("reads {} logits and a descriptor for each of {} cells",
+                               kCell * kCell + 1, to_string(cells)),
+                   "gives " + describe(evidence.outputs));
   }
 }
 
@@ -90,15 +196,7 @@ void require_scores(const Layout& layout, const Table& scores, const Evidence& e
 
 void require_fit(const Layout& layout, const Evidence& evidence) {
   require_input(evidence);
-  const Table boxes = table_of(layout.boxes, evidence);
-  const Table scores = table_of(layout.scores, evidence);
-  if (differ(boxes.candidates, scores.candidates)) {
-    throw mismatch(evidence, "pairs each box with a row of scores",
-                   fmt::format("has {} boxes and {} rows along those axes", boxes.candidates,
-                               scores.candidates));
-  }
-  require_boxes(layout, boxes, evidence);
-  require_scores(layout, scores, evidence);
+  std::visit([&](const auto& head) { require_head(head, layout, evidence); }, layout.head);
 }
 
 }  // namespace zerohop

@@ -56,7 +56,7 @@ ModelFile open_package(std::string_view bytes, const fs::path& path) {
     return files.at(name);
   };
   // The manifest comes first, since a later version may hold other files.
-  Manifest manifest = Manifest::parse(contents_of(kManifestName), path);
+  Manifest manifest = parse_manifest(contents_of(kManifestName), path);
   auto network = OnnxFile::parse(contents_of(kNetworkName), path, OnnxFile::Origin::Package);
   require_fit(manifest.layout, {*network, manifest.input, network->outputs});
   return {std::move(network), std::move(manifest)};
@@ -75,17 +75,17 @@ std::optional<Layout> layout_of(const ModelFile& model, Size input) {
   }
 }
 
-/// Rewrites a detector that was exported for another size. Detector::of judges all other cases.
+/// Rewrites a detector that was exported for another size. Recipe::of judges all other cases.
 void fit_to_size(ModelFile& model, Size size) {
   const std::optional<Size> exported = exported_size(*model.network);
   if (!exported || exported == size) {
     return;
   }
   const std::optional<Layout> layout = layout_of(model, *exported);
-  if (!layout) {
+  if (!layout || layout->objects() == nullptr) {
     return;
   }
-  if (layout->box_rule == BoxRule::Fractions) {
+  if (layout->objects()->box_rule == BoxRule::Fractions) {
     throw fixed_size(*model.network, *exported, size, "its boxes are fractions of that size");
   }
   require_multiples(size, layout->size_multiple);
@@ -121,7 +121,14 @@ ModelFile ModelFile::parse(std::string_view bytes, const fs::path& path) {
   if (is_gzip(bytes) || has_package_name(path)) {
     return open_package(bytes, path);
   }
-  return {.network = OnnxFile::parse(bytes, path, OnnxFile::Origin::File)};
+  auto network = OnnxFile::parse(bytes, path, OnnxFile::Origin::File);
+  std::optional<Trimmed> adopted = adopt(network);
+  if (!adopted) {
+    return {.network = std::move(network)};
+  }
+  const Manifest& manifest = adopted->manifest;
+  require_fit(manifest.layout, {*adopted->network, manifest.input, adopted->network->outputs});
+  return {adopted->network, manifest};
 }
 
 bool has_package_name(const fs::path& path) {
@@ -137,7 +144,7 @@ void save_package(const OnnxFile& network, const Manifest& manifest, const fs::p
     throw Error("misconfig.option", fmt::format("{} is no name for a package", quoted(path)),
                 "end it in .tar.gz");
   }
-  const std::array files{ArchiveFile{kManifestName, manifest.to_json()},
+  const std::array files{ArchiveFile{kManifestName, to_json(manifest)},
                          ArchiveFile{kNetworkName, network.self_contained()}};
   const std::string& text = files[0].contents;
   if (std::ssize(text) > kLargestManifest) {
@@ -148,7 +155,7 @@ void save_package(const OnnxFile& network, const Manifest& manifest, const fs::p
         .with_values(std::to_string(text.size()), fmt::format("at most {}", kLargestManifest));
   }
   // What is written must open again.
-  require_fit(Manifest::parse(text, path).layout, {network, manifest.input, network.outputs});
+  require_fit(parse_manifest(text, path).layout, {network, manifest.input, network.outputs});
   write_file_atomically(path, write_archive(files));
 }
 

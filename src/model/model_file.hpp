@@ -14,7 +14,7 @@ namespace zerohop {
 /// What users give as a model: an ONNX file, or a package of one and its manifest.
 struct ModelFile {
   std::shared_ptr<const OnnxFile> network;
-  /// Empty for a plain ONNX file.
+  /// Empty for an ONNX file, unless a family adopted it.
   std::optional<Manifest> manifest;
   /// As the user wrote it. For an `hf://` name, the network's path is that of the cached file.
   std::filesystem::path name;

@@ -19,7 +19,7 @@ Ports Ports::of_inputs(const LoadedModel& model) {
 
 Ports Ports::of_outputs(const LoadedModel& model) {
   Ports ports;
-  ports.file_ = model.detector().file;
+  ports.file_ = model.recipe().file;
   ports.taker_ = "the postprocessing";
   ports.specs_ = model.file->outputs;
   for (TensorSpec& spec : ports.specs_) {

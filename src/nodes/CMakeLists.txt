@@ -22,10 +22,13 @@ zerohop_part(nodes
     normalize.cpp
     quantize.cpp
     resize.cpp
+    second_stage/node.cpp
+    second_stage/reidentifier.cpp
     still_image.cpp
     stream_paths.cpp
     system.cpp
     tensor_step.cpp
+    tiler.cpp
     track.cpp
     video_input.cpp
     video_rate.cpp

@@ -44,7 +44,8 @@ class DrawNode final : public Node {
       Image canvas = yuv420_image(canvases_->acquire(yuv420_bytes(size)), size, kJpegColor);
       convert_jobs_.push_back(ConvertJob::of(image, canvas.view()));
       paint_jobs_.push_back({canvas.view(), required_objects(sample), atlas_for(sample),
-                             Viewport::of(sample.region(), size)});
+                             Viewport::of(sample.region(), size),
+                             DetailList::in(SampleInternals::details(sample))});
       sample.set_image(std::move(canvas));
       context.emit(std::move(sample));
     }
@@ -55,21 +56,24 @@ class DrawNode final : public Node {
  private:
   struct KnownAtlas {
     std::shared_ptr<const Labels> labels;
+    std::shared_ptr<const std::vector<Labels>> class_names;
     int text_size = 0;
     Atlas atlas;
   };
 
   AtlasView atlas_for(const Sample& sample) {
     const std::shared_ptr<const Labels>& labels = sample.labels();
+    const auto& names = SampleInternals::class_names(sample);
     const int text_size = text_size_for(sample.image().size());
     for (const KnownAtlas& known : atlases_) {
-      if (known.text_size == text_size &&
+      if (known.text_size == text_size && known.class_names == names &&
           (known.labels == labels || (known.labels && labels && *known.labels == *labels))) {
         return known.atlas.view;
       }
     }
-    atlases_.push_back(
-        {labels, text_size, Atlas::draw(*queue_, labels ? *labels : Labels(), text_size)});
+    atlases_.push_back({labels, names, text_size,
+                        Atlas::draw(*queue_, labels ? *labels : Labels(), text_size,
+                                    names ? *names : std::span<const Labels>())});
     return atlases_.back().atlas.view;
   }
 

@@ -10,12 +10,12 @@ namespace zerohop {
 namespace {
 
 Manifest manifest_of(const LoadedModel& model) {
-  return {model.detector().input, model.detector().layout};
+  return {model.recipe().input, model.recipe().layout};
 }
 
 /// So that a network of no known family is refused now, and not when a graph is built.
 std::shared_ptr<const LoadedModel> recognised(std::shared_ptr<const LoadedModel> model) {
-  model->detector();
+  model->recipe();
   return model;
 }
 
@@ -58,19 +58,31 @@ Benchmark Model::benchmark(const BenchmarkOptions& options) const {
 }
 
 std::string_view Model::family() const {
-  return loaded_->detector().layout.family;
+  return loaded_->recipe().layout.family;
+}
+
+Task Model::task() const {
+  return loaded_->recipe().layout.task();
 }
 
 Size Model::input_size() const {
-  return loaded_->detector().input;
+  return loaded_->recipe().input;
 }
 
 const Labels& Model::labels() const {
-  return loaded_->detector().layout.labels;
+  return loaded_->recipe().layout.labels;
 }
 
-Graph Model::graph() const {
-  return nodes::Detect(recognised(loaded_));
+Graph Model::graph(const PredictOptions& options) const {
+  nodes::Predict node(recognised(loaded_));
+  node.predicting = options;
+  return node;
+}
+
+Graph Model::second_stage(const SecondStageOptions& options) const {
+  nodes::SecondStage node(recognised(loaded_));
+  node.staging = options;
+  return node;
 }
 
 Graph Model::preprocess() const {
@@ -105,7 +117,7 @@ std::vector<Sample> Model::run(const Image& image, std::span<const Box> regions,
 }
 
 std::string Model::manifest() const {
-  return manifest_of(*loaded_).to_json();
+  return to_json(manifest_of(*loaded_));
 }
 
 void Model::save(const std::filesystem::path& path) const {
@@ -115,11 +127,13 @@ void Model::save(const std::filesystem::path& path) const {
 QuantizeReport Model::quantize(const std::vector<std::filesystem::path>& inputs,
                                const std::filesystem::path& output,
                                const QuantizeOptions& options) const {
-  return quantize_model(recognised(loaded_), inputs, output, options);
+  loaded_->recipe().require_task({Task::Detect}, "quantising");
+  return quantize_model(loaded_, inputs, output, options);
 }
 
 Evaluation Model::evaluate(const std::filesystem::path& images, const std::filesystem::path& labels,
                            const EvaluateOptions& options) const {
+  loaded_->recipe().require_task({Task::Detect}, "scoring by boxes");
   return evaluate_model(*loaded_, images, labels, options);
 }
 

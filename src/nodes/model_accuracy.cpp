@@ -25,7 +25,7 @@ struct Detection {
 
   Stats for_each_frame(const std::function<void(const Stats&)>& on_progress,
                        const std::function<void(const Sample&)>& take) const {
-    Run run = Graph().add(input).add(nodes::Detect(model)).add(nodes::Output()).build(options);
+    Run run = Graph().add(input).add(nodes::Predict(model)).add(nodes::Output()).build(options);
     for (const Sample& sample : run) {
       take(sample);
       if (on_progress) {
@@ -38,11 +38,11 @@ struct Detection {
 };
 
 /// A class that the model was told to drop is no miss of the model's.
-void keep_wanted_classes(accuracy::Truth& truth, const Detector& detector, const fs::path& labels) {
+void keep_wanted_classes(accuracy::Truth& truth, const Recipe& recipe, const fs::path& labels) {
   bool has_objects = false;
   for (auto& [path, image] : truth.images) {
     std::erase_if(image.objects, [&](const accuracy::TrueObject& object) {
-      return std::ranges::count(detector.class_ids, object.class_id) == 0;
+      return std::ranges::count(recipe.class_ids, object.class_id) == 0;
     });
     has_objects |= !std::ranges::all_of(image.objects, &accuracy::TrueObject::is_crowd);
   }
@@ -63,9 +63,9 @@ Evaluation evaluate_model(const LoadedModel& model, const fs::path& images, cons
       {.device = options.device, .batch = options.batch}};
   detection.input.decode = options.decode;
 
-  const Labels& classes = model.detector().layout.labels;
+  const Labels& classes = model.recipe().layout.labels;
   accuracy::Truth truth = accuracy::Truth::read(labels, list_images(images), classes);
-  keep_wanted_classes(truth, model.detector(), labels);
+  keep_wanted_classes(truth, model.recipe(), labels);
 
   accuracy::AveragePrecision precision;
   Stats run = detection.for_each_frame(options.on_progress, [&](const Sample& sample) {
@@ -101,12 +101,10 @@ Verification verify_model(const std::shared_ptr<const LoadedModel>& model,
   accuracy::Comparison comparison(model->options.confidence);
   Stats reference_run = reference.for_each_frame(options.on_progress, [&](const Sample& sample) {
     const auto partner = unpaired.extract({sample.stream(), sample.frame()});
-    comparison.add(sample.source(), sample.frame(),
-                   partner ? partner.mapped().objects() : std::span<const Object>(),
-                   sample.objects());
+    comparison.add(partner ? &partner.mapped() : nullptr, &sample);
   });
   for (const auto& [place, sample] : unpaired) {
-    comparison.add(sample.source(), sample.frame(), sample.objects(), {});
+    comparison.add(&sample, nullptr);
   }
 
   Verification verification = comparison.result();

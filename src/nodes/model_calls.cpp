@@ -67,7 +67,7 @@ ModelCalls::KeptRun& ModelCalls::kept_for(const Kind& kind) {
 
 Run ModelCalls::build(const Kind& kind) const {
   const Graph work =
-      kind.tensors.empty() ? Graph(nodes::Detect(model_)) : Graph(nodes::Inference(model_));
+      kind.tensors.empty() ? Graph(nodes::Predict(model_)) : Graph(nodes::Inference(model_));
   return Graph()
       .add(nodes::Input{.tensors = kind.tensors})
       .add(work)

@@ -63,13 +63,15 @@ Contract ModelContract::before_fit() const {
                     .prefers_full_batches = steps.infers(),
                     .reads = model->file->weight_files};
   contract.reads.push_back(model->file->path);
+  if (model->recognised) {
+    std::ranges::copy(model->recipe().layout.sources, std::back_inserter(contract.reads));
+  }
   if (steps.first != steps.last) {
-    const bool is_whole = steps.takes_images() && steps.gives_objects();
-    contract.name =
-        is_whole ? "detect" : fmt::format("{} and {}", contract.name, name_of(steps.last));
+    contract.name = steps.is_whole() ? std::string(to_string(model->recipe().layout.task()))
+                                     : fmt::format("{} and {}", contract.name, name_of(steps.last));
   }
   if (steps.gives_objects()) {
-    contract.max_objects = model->detector().options.max_objects;
+    contract.max_objects = model->recipe().options.max_objects;
     // Its size says where it lay in the network's input.
     contract.needs_image = Need::IfPresent;
   }
@@ -106,7 +108,8 @@ void ModelContract::fit(std::span<const TensorSpec> arriving, Contract& contract
   }
 }
 
-void ModelContract::explain(PlanStep& step, const PlanTarget& target) const {
+void ModelContract::explain(PlanStep& step, PlanTarget target) const {
+  target.batch = batch_in(target.batch);
   for (const ModelStep one :
        {ModelStep::Preprocess, ModelStep::Inference, ModelStep::Postprocess}) {
     if (steps.first != steps.last && steps.first <= one && one <= steps.last) {
@@ -144,10 +147,23 @@ Choice ModelContract::model_choice(int batch) const {
   if (!model->recognised) {
     return {"model", "network", describe(model->file->inputs)};
   }
-  const Detector& detector = model->detector();
-  return {"model", detector.layout.family,
-          fmt::format("{}, {} classes, batch {}", to_string(detector.input),
-                      detector.layout.labels.size(), batch)};
+  const Recipe& recipe = model->recipe();
+  const Layout& layout = recipe.layout;
+  std::string detail = to_string(recipe.input);
+  if (!layout.labels.empty()) {
+    detail += fmt::format(", {} classes", layout.labels.size());
+  }
+  detail += fmt::format(", batch {}", batch);
+  if (const std::optional<int>& tile = model->options.tile) {
+    detail += fmt::format(", in tiles of {}", *tile);
+  }
+  if (detect_every > 1) {
+    detail += fmt::format(", on one frame in {}", detect_every);
+  }
+  if (layout.is_input_assumed) {
+    detail += "; no file beside it says how to prepare its pixels, so ImageNet's way is assumed";
+  }
+  return {"model", layout.family, detail};
 }
 
 // A choice of its own, since a node may run some samples in batches and others not.

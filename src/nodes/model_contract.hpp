@@ -16,6 +16,7 @@ namespace zerohop::nodes {
 struct ModelContract {
   std::shared_ptr<const LoadedModel> model;
   ModelSteps steps;
+  int detect_every = 1;
 
   // `fit` sets the rest.
 
@@ -29,8 +30,10 @@ struct ModelContract {
 
   Contract before_fit() const;
   void fit(std::span<const TensorSpec> arriving, Contract& contract);
-  void explain(PlanStep& step, const PlanTarget& target) const;
+  void explain(PlanStep& step, PlanTarget target) const;
 
+  /// The network's, in a run of that batch.
+  int batch_in(int run_batch) const { return divide_up(run_batch, detect_every); }
   bool has_fixed_shapes() const;
   bool shapes_may_change() const;
   /// Throws if the model's back end or precision forbids it.

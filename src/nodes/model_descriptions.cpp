@@ -16,8 +16,9 @@ constexpr Words<Precision, 4> kPrecisions{{{"auto", Precision::Auto},
                                            {"bf16", Precision::Bf16},
                                            {"fp16", Precision::Fp16}}};
 
-void list_model(Fields& fields, std::filesystem::path& name, ModelOptions& options) {
-  fields.required("model", name);
+void list(Fields& fields, ModelDescription& node) {
+  ModelOptions& options = node.options;
+  fields.required("model", node.name);
   fields("backend", options.backend, kBackends);
   fields("precision", options.precision, kPrecisions);
   fields("size", options.size);
@@ -30,20 +31,36 @@ void list_model(Fields& fields, std::filesystem::path& name, ModelOptions& optio
   fields("labels", options.labels);
 }
 
+void list(Fields& fields, Predict& node) {
+  list(fields, static_cast<ModelDescription&>(node));
+  fields("tile", node.options.tile);
+  fields("tile_overlap", node.options.tile_overlap);
+  fields("detect_every", node.predicting.detect_every);
+}
+
+void list(Fields& fields, SecondStage& node) {
+  list(fields, static_cast<ModelDescription&>(node));
+  fields("of_classes", node.staging.of_classes);
+  fields("refresh_seconds", node.staging.refresh_seconds);
+  fields("reidentify_seconds", node.staging.reidentify_seconds);
+  fields("reidentify_similarity", node.staging.reidentify_similarity);
+  fields("batch", node.staging.batch);
+}
+
 template <class Description>
 struct SaveableModel : Saveable<Description> {
   SaveableModel()
-      : Saveable<Description>(
-            [](Fields& fields, Description& node) { list_model(fields, node.name, node.options); },
-            [](Description& node) {
-              node.model = std::make_shared<LoadedModel>(node.name, node.options);
-            }) {}
+      : Saveable<Description>([](Fields& fields, Description& node) { list(fields, node); },
+                              [](Description& node) {
+                                node.model = std::make_shared<LoadedModel>(node.name, node.options);
+                              }) {}
 };
 
 const SaveableModel<Preprocess> kPreprocess;
 const SaveableModel<Inference> kInference;
 const SaveableModel<Postprocess> kPostprocess;
-const SaveableModel<Detect> kDetect;
+const SaveableModel<Predict> kPredict;
+const SaveableModel<SecondStage> kSecondStage;
 
 }  // namespace
 }  // namespace zerohop::nodes

@@ -6,13 +6,11 @@
 
 #include "nodes/model_node.hpp"
 
+// How a Graph holds a model's nodes.
+
 namespace zerohop::nodes {
 
-/// How a Graph holds a model's node.
-template <ModelStep First, ModelStep Last = First>
 struct ModelDescription {
-  static constexpr std::string_view kType = First == Last ? name_of(First) : "detect";
-
   ModelDescription() = default;
   explicit ModelDescription(const std::shared_ptr<const LoadedModel>& loaded)
       : name(loaded->name), options(loaded->options), model(loaded) {}
@@ -21,13 +19,36 @@ struct ModelDescription {
   std::filesystem::path name;
   ModelOptions options;
   std::shared_ptr<const LoadedModel> model;
-
-  std::unique_ptr<Node> make() const { return make_model_node(model, {First, Last}); }
 };
 
-using Preprocess = ModelDescription<ModelStep::Preprocess>;
-using Inference = ModelDescription<ModelStep::Inference>;
-using Postprocess = ModelDescription<ModelStep::Postprocess>;
-using Detect = ModelDescription<ModelStep::Preprocess, ModelStep::Postprocess>;
+template <ModelStep Step>
+struct OneStep : ModelDescription {
+  static constexpr std::string_view kType = name_of(Step);
+  using ModelDescription::ModelDescription;
+
+  std::unique_ptr<Node> make() const { return make_model_node(model, {Step, Step}); }
+};
+
+using Preprocess = OneStep<ModelStep::Preprocess>;
+using Inference = OneStep<ModelStep::Inference>;
+using Postprocess = OneStep<ModelStep::Postprocess>;
+
+struct Predict : ModelDescription {
+  static constexpr std::string_view kType = "predict";
+  using ModelDescription::ModelDescription;
+
+  PredictOptions predicting;
+
+  std::unique_ptr<Node> make() const { return make_model_node(model, {}, predicting); }
+};
+
+struct SecondStage : ModelDescription {
+  static constexpr std::string_view kType = "second_stage";
+  using ModelDescription::ModelDescription;
+
+  SecondStageOptions staging;
+
+  std::unique_ptr<Node> make() const;
+};
 
 }  // namespace zerohop::nodes

@@ -5,21 +5,31 @@
 #include <utility>
 
 #include "core/data_types.hpp"
+#include "core/options.hpp"
 #include "engine/batching.hpp"
 #include "engine/onnxruntime/unbatched.hpp"
-#include "nodes/model_contract.hpp"
-#include "nodes/model_workspace.hpp"
+#include "nodes/frame_skipper.hpp"
+#include "nodes/tiler.hpp"
 
 namespace zerohop::nodes {
 namespace {
 
 /// Each holds a whole network's memory, so only those for the latest shapes stay open.
 constexpr std::size_t kMostWorkspaces = 4;
+constexpr int kLongestStride = 1000;
 
 class ModelNode final : public Node, public Plannable {
  public:
-  ModelNode(std::shared_ptr<const LoadedModel> model, ModelSteps steps)
-      : terms_{std::move(model), steps} {}
+  ModelNode(std::shared_ptr<const LoadedModel> model, ModelSteps steps, int detect_every)
+      : terms_{std::move(model), steps, detect_every} {
+    require_within("the frames for each detection", detect_every, 1, kLongestStride);
+    if (terms_.model->options.tile && !steps.is_whole()) {
+      throw Error("misconfig.option", "a model with tiles cannot run as separate steps",
+                  "use Model::graph, or leave out the tiles");
+    }
+  }
+
+  int frames_per_item() const override { return terms_.detect_every; }
 
   Contract contract() const override { return terms_.before_fit(); }
 
@@ -48,16 +58,20 @@ class ModelNode final : public Node, public Plannable {
   void open(NodeContext& context) override {
     stage_ = &StageContext::of(context);
     const ModelSteps steps = terms_.steps;
-    // Images all go in one group, so only their batches pass each step once.
-    if (steps.takes_images() && steps.infers()) {
+    // Only images that all go through at once pass each step once in a batch.
+    if (steps.takes_images() && steps.infers() && terms_.detect_every == 1 && !options().tile) {
       rows_ = {stage_->add_step("preprocess"), stage_->add_step("network")};
       if (steps.gives_objects()) {
-        rows_.push_back(stage_->add_step("boxes and NMS"));
+        const bool has_boxes = terms_.model->recipe().layout.task() == Task::Detect;
+        rows_.push_back(stage_->add_step(has_boxes ? "boxes and NMS" : "results"));
       }
     }
     if (steps.gives_objects()) {
-      labels_ = {terms_.model, &terms_.model->detector().layout.labels};
-      pools_.push_back(&stage_->add_result_pool(Purpose::Boundary));
+      name_classes();
+      results_ = std::make_unique<ResultPools>(*stage_);
+    }
+    if (terms_.detect_every > 1) {
+      skipper_ = std::make_unique<FrameSkipper>(stage_->queue(), terms_.detect_every);
     }
     while (pools_.size() < terms_.given.size()) {
       pools_.push_back(&stage_->add_result_pool(Purpose::Device));
@@ -65,12 +79,15 @@ class ModelNode final : public Node, public Plannable {
     waiting_.reserve(stage_->batch_size());
     group_.reserve(stage_->batch_size());
     shapes_ = shapes_of(terms_.taken);
-    stage_->journal().choose(terms_.for_report(terms_.model_choice(stage_->batch_size())));
+    stage_->journal().choose(terms_.for_report(terms_.model_choice(batch())));
 
     if (!terms_.unbatched_because.empty()) {
       open_unbatched(terms_.unbatched_because);
     } else if (can_open_without_a_sample()) {
       open_workspace({});
+    }
+    if (options().tile) {
+      tiler_ = std::make_unique<Tiler>(stage_->queue(), *workspaces_.front().workspace, options());
     }
   }
 
@@ -78,7 +95,13 @@ class ModelNode final : public Node, public Plannable {
     waiting_.clear();
     for (Sample& sample : batch) {
       check_tensors(sample);
-      waiting_.push_back(&sample);
+      if (!skipper_ || !skipper_->skips(sample)) {
+        waiting_.push_back(&sample);
+      }
+    }
+    if (tiler_) {
+      tiler_->run(waiting_, *results_);
+      waiting_.clear();
     }
     while (!waiting_.empty()) {
       take_group();
@@ -89,10 +112,17 @@ class ModelNode final : public Node, public Plannable {
       }
     }
     for (Sample& sample : batch) {
-      if (labels_) {
+      if (results_) {
         sample.set_labels(labels_);
+        SampleInternals::class_names(sample) = class_names_;
       }
       context.emit(std::move(sample));
+    }
+  }
+
+  void stream_ended(int stream, NodeContext& /*context*/) override {
+    if (skipper_) {
+      skipper_->end_stream(stream);
     }
   }
 
@@ -102,9 +132,21 @@ class ModelNode final : public Node, public Plannable {
     std::unique_ptr<ModelWorkspace> workspace;
   };
 
+  const ModelOptions& options() const { return terms_.model->options; }
+  int batch() const { return terms_.batch_in(stage_->batch_size()); }
+
+  void name_classes() {
+    const Layout& layout = terms_.model->recipe().layout;
+    if (layout.task() == Task::Classify) {
+      class_names_ = std::make_shared<const std::vector<Labels>>(1, layout.labels);
+    } else if (!layout.labels.empty()) {
+      labels_ = {terms_.model, &layout.labels};
+    }
+  }
+
   /// ONNX Runtime runs once as it opens, and zeros are safe only as real numbers.
   bool can_open_without_a_sample() const {
-    const bool is_native = terms_.model->options.backend == Backend::Native;
+    const bool is_native = options().backend == Backend::Native;
     return terms_.has_fixed_shapes() &&
            (is_native || std::ranges::all_of(terms_.taken, is_floating, &TensorSpec::type));
   }
@@ -117,7 +159,7 @@ class ModelNode final : public Node, public Plannable {
     }
   }
 
-  /// Moves the first waiting sample, and all with its shapes, into the group.
+  /// Moves the first waiting sample, and a batch of those with its shapes, into the group.
   void take_group() {
     const std::size_t ports = terms_.ports ? shapes_.size() : 0;
     const auto shape_of = [this](const Sample* sample, std::size_t port) -> const Shape& {
@@ -135,8 +177,12 @@ class ModelNode final : public Node, public Plannable {
       return true;
     };
     group_.clear();
-    std::ranges::copy_if(waiting_, std::back_inserter(group_), is_alike);
-    std::erase_if(waiting_, is_alike);
+    for (Sample*& sample : waiting_) {
+      if (std::ssize(group_) < batch() && is_alike(sample)) {
+        group_.push_back(std::exchange(sample, nullptr));
+      }
+    }
+    std::erase(waiting_, nullptr);
   }
 
   std::vector<Tensor> tensors_of(const Sample& sample) const {
@@ -176,7 +222,7 @@ class ModelNode final : public Node, public Plannable {
     for (std::size_t port = 0; port < taken.size(); ++port) {
       taken[port].shape = shapes_[port];
     }
-    auto workspace = ModelWorkspace::open(*stage_, terms_, taken, std::move(example));
+    auto workspace = ModelWorkspace::open(*stage_, terms_, batch(), taken, std::move(example));
     if (!workspace) {
       terms_.unbatched_because = kOutputLacksBatch;
       open_unbatched(kOutputLacksBatch);
@@ -206,8 +252,12 @@ class ModelNode final : public Node, public Plannable {
     begin_row(1);
     workspace.infer(static_cast<int>(group_.size()));
     begin_row(2);
-    terms_.steps.gives_objects() ? workspace.decode(group_, *pools_.front())
-                                 : workspace.copy_out(group_, terms_.given, pools_);
+    if (results_) {
+      workspace.read(group_,
+                     [&](int item) { return results_->give(*group_[item], workspace.room()); });
+    } else {
+      workspace.copy_out(group_, terms_.given, pools_);
+    }
   }
 
   void run_unbatched(Sample& sample) {
@@ -230,13 +280,18 @@ class ModelNode final : public Node, public Plannable {
   ModelContract terms_;
   StageContext* stage_ = nullptr;
   std::shared_ptr<const Labels> labels_;
+  std::shared_ptr<const std::vector<Labels>> class_names_;
   /// Its rows in the report, if it has one for each step.
   std::vector<int> rows_;
-  /// For the object lists, or one for each tensor given.
+  /// Null unless it gives objects.
+  std::unique_ptr<ResultPools> results_;
+  /// One for each tensor given.
   std::vector<BufferPool*> pools_;
   /// The last used comes first.
   std::list<OpenWorkspace> workspaces_;
   std::unique_ptr<ort::Unbatched> unbatched_;
+  std::unique_ptr<FrameSkipper> skipper_;
+  std::unique_ptr<Tiler> tiler_;
 
   /// A batch is run in groups of equal shapes.
   std::vector<Sample*> waiting_;
@@ -246,8 +301,9 @@ class ModelNode final : public Node, public Plannable {
 
 }  // namespace
 
-std::unique_ptr<Node> make_model_node(std::shared_ptr<const LoadedModel> model, ModelSteps steps) {
-  return std::make_unique<ModelNode>(std::move(model), steps);
+std::unique_ptr<Node> make_model_node(std::shared_ptr<const LoadedModel> model, ModelSteps steps,
+                                      const PredictOptions& options) {
+  return std::make_unique<ModelNode>(std::move(model), steps, options.detect_every);
 }
 
 }  // namespace zerohop::nodes

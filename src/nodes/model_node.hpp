@@ -10,6 +10,7 @@ namespace zerohop::nodes {
 
 /// One node for any steps in a row. Those that it holds share one queue and the network's own
 /// buffers, so nothing is copied between them.
-std::unique_ptr<Node> make_model_node(std::shared_ptr<const LoadedModel> model, ModelSteps steps);
+std::unique_ptr<Node> make_model_node(std::shared_ptr<const LoadedModel> model, ModelSteps steps,
+                                      const PredictOptions& options = {});
 
 }  // namespace zerohop::nodes

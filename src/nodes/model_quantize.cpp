@@ -28,7 +28,7 @@ Run build_on_cpu(const Graph& graph) {
   return graph.build({.device = Device::cpu(), .batch = 1});
 }
 
-void require_output_name(const Detector& detector, const fs::path& output) {
+void require_output_name(const Recipe& recipe, const fs::path& output) {
   if (has_package_name(output)) {
     return;
   }
@@ -36,10 +36,10 @@ void require_output_name(const Detector& detector, const fs::path& output) {
     throw Error("misconfig.option", fmt::format("{} is no name for a model", quoted(output)),
                 "end it in .onnx, or in .tar.gz for a package");
   }
-  if (detector.from_manifest || !detector.options.labels.empty()) {
+  if (recipe.from_manifest || !recipe.options.labels.empty()) {
     throw Error("misconfig.option",
                 fmt::format("{} could not hold the model's {}", quoted(output),
-                            detector.from_manifest ? "manifest" : "new labels"),
+                            recipe.from_manifest ? "manifest" : "new labels"),
                 "end it in .tar.gz, for a package");
   }
 }
@@ -50,7 +50,7 @@ void check_paths(const LoadedModel& model, std::vector<fs::path> inputs, const f
     throw Error("misconfig.option", "there is no input to calibrate on",
                 "name a video, an image or a folder");
   }
-  require_output_name(model.detector(), output);
+  require_output_name(model.recipe(), output);
   inputs.push_back(model.file->path);
   inputs.insert(inputs.end(), model.file->weight_files.begin(), model.file->weight_files.end());
   PathGuard(inputs).claim(output);
@@ -111,9 +111,9 @@ class Finder {
 
   static std::shared_ptr<const LoadedModel> with_network(
       LoadedModel model, const std::shared_ptr<const OnnxFile>& network) {
-    Detector detector = model.detector();
-    detector.file = model.file = network;
-    model.recognised = std::move(detector);
+    Recipe recipe = model.recipe();
+    recipe.file = model.file = network;
+    model.recognised = std::move(recipe);
     return std::make_shared<const LoadedModel>(std::move(model));
   }
 
@@ -150,11 +150,11 @@ QuantizeReport quantize_model(const std::shared_ptr<const LoadedModel>& model,
   Frames frames(model->image_input().shape, options.frames);
   read_frames(frames, model, chosen, on_progress);
 
-  const Detector& detector = model->detector();
-  quantize::Quantized result = quantize::quantized(detector, frames, options.searches, on_progress);
+  const Recipe& recipe = model->recipe();
+  quantize::Quantized result = quantize::quantized(recipe, frames, options.searches, on_progress);
   compare(result, *model, frames, on_progress);
   if (has_package_name(output)) {
-    save_package(*result.network, {detector.input, detector.layout}, output);
+    save_package(*result.network, {recipe.input, recipe.layout}, output);
   } else {
     write_file_atomically(output, result.network->self_contained());
   }

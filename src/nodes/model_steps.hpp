@@ -23,6 +23,7 @@ struct ModelSteps {
     return first <= ModelStep::Inference && last >= ModelStep::Inference;
   }
   constexpr bool gives_objects() const { return last == ModelStep::Postprocess; }
+  constexpr bool is_whole() const { return takes_images() && gives_objects(); }
   /// Only then can it take samples that are not items of a batch.
   constexpr bool is_network_alone() const { return !takes_images() && !gives_objects(); }
 };

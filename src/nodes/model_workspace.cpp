@@ -4,8 +4,9 @@
 #include <limits>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "core/implementations.hpp"
-#include "core/sample_internals.hpp"
 #include "engine/batching.hpp"
 #include "nodes/required.hpp"
 
@@ -32,33 +33,32 @@ class NoNetwork final : public Network {
   std::vector<Tensor> tensors_;
 };
 
-Selection selection_for(const Detector& detector, const StageFacts& facts) {
-  const ModelOptions& options = detector.options;
+Selection selection_for(const Recipe& recipe, const StageFacts& facts) {
+  const ModelOptions& options = recipe.options;
+  const ObjectLayout* const head = recipe.layout.objects();
   return {.threshold = std::clamp(facts.weakest_score.value_or(1), 0.0F, options.confidence),
           .confidence = options.confidence,
-          .iou = detector.layout.needs_nms ? options.iou : std::numeric_limits<float>::infinity(),
+          .iou = head != nullptr && head->needs_nms ? options.iou
+                                                    : std::numeric_limits<float>::infinity(),
           .agnostic = options.agnostic_nms,
           .max_objects = options.max_objects};
 }
 
-/// Without an image, the network's input is taken to have shown the whole region; and a sample
-/// that never was a frame gets boxes in that input's pixels.
-BoxJob box_job_for(const Sample& sample, const Detector& detector, const Buffer& objects) {
-  const Size input = detector.input;
-  const Size image = sample.image() ? sample.image().size() : input;
-  BoxJob job{Placement::of(image, input, detector.layout.format.fit), sample.region(),
-             sample.size(), ObjectList::in(objects)};
-  if (sample.size() == Size()) {
-    job.region = {0, 0, static_cast<float>(input.width), static_cast<float>(input.height)};
-    job.frame = input;
+void require_room(const HeadReader::Room& room, const Recipe& recipe) {
+  constexpr std::size_t kMostBytes = std::size_t{1} << 30;
+  if (room.detail_bytes > kMostBytes) {
+    throw Error(
+        "misconfig.option",
+        fmt::format("the results of a frame could take {} MB with {} objects at {}",
+                    room.detail_bytes >> 20, recipe.options.max_objects, to_string(recipe.input)),
+        "lower --max-det or --size");
   }
-  return job;
 }
 
 }  // namespace
 
 std::unique_ptr<ModelWorkspace> ModelWorkspace::open(StageContext& stage,
-                                                     const ModelContract& terms,
+                                                     const ModelContract& terms, int batch,
                                                      std::span<const TensorSpec> taken,
                                                      std::vector<Tensor> example) {
   const LoadedModel& model = *terms.model;
@@ -66,10 +66,9 @@ std::unique_ptr<ModelWorkspace> ModelWorkspace::open(StageContext& stage,
   Queue& queue = stage.queue();
   if (!steps.infers()) {
     return std::make_unique<ModelWorkspace>(
-        stage, model, steps,
-        std::make_unique<NoNetwork>(queue.device(), taken, stage.batch_size()));
+        stage, terms, batch, std::make_unique<NoNetwork>(queue.device(), taken, batch));
   }
-  NetworkRequest request = model.request(stage.batch_size(), shapes_of(taken));
+  NetworkRequest request = model.request(batch, shapes_of(taken));
   request.example = std::move(example);
   request.shapes_may_change = terms.shapes_may_change();
   std::optional<OpenedNetwork> opened =
@@ -79,35 +78,37 @@ std::unique_ptr<ModelWorkspace> ModelWorkspace::open(StageContext& stage,
   }
   stage.journal().choose(
       terms.for_report({"backend", std::string(to_string(opened->backend)), opened->detail}));
-  return std::make_unique<ModelWorkspace>(stage, model, steps, std::move(opened->network));
+  return std::make_unique<ModelWorkspace>(stage, terms, batch, std::move(opened->network));
 }
 
-ModelWorkspace::ModelWorkspace(StageContext& stage, const LoadedModel& model, ModelSteps steps,
+ModelWorkspace::ModelWorkspace(StageContext& stage, const ModelContract& terms, int batch,
                                std::unique_ptr<Network> network)
-    : model_(model), network_(std::move(network)), rearranger_(make_on<Rearranger>(stage.queue())) {
+    : model_(*terms.model),
+      batch_(batch),
+      network_(std::move(network)),
+      rearranger_(make_on<Rearranger>(stage.queue())) {
   Queue& queue = stage.queue();
-  const int batch = stage.batch_size();
-  if (steps.takes_images()) {
+  if (terms.steps.takes_images()) {
     preprocessor_ =
-        make_on<Preprocessor>(queue, {network_->inputs()[0], model.detector().layout.format});
+        make_on<Preprocessor>(queue, {network_->inputs()[0], model_.recipe().layout.format});
     preprocess_jobs_.reserve(batch);
   }
-  if (steps.gives_objects()) {
-    const Detector& detector = model.detector();
-    box_decoder_ = make_on<BoxDecoder>(queue, {.head = detector.head_in(network_->outputs()),
-                                               .selection = selection_for(detector, stage.facts()),
-                                               .class_ids = detector.class_ids,
-                                               .batch = batch});
-    box_jobs_.reserve(batch);
+  if (terms.steps.gives_objects()) {
+    const Recipe& recipe = model_.recipe();
+    const HeadReader::Config config{selection_for(recipe, stage.facts()), recipe.class_ids, batch};
+    reader_ = std::visit([&](const auto& head) { return open_reader(queue, head, config); },
+                         recipe.head_in(network_->outputs()));
+    require_room(reader_->room(), recipe);
+    result_jobs_.reserve(batch);
   }
 }
 
 void ModelWorkspace::preprocess(std::span<Sample* const> samples) {
-  const Detector& detector = model_.detector();
+  const Recipe& recipe = model_.recipe();
   preprocess_jobs_.clear();
   for (const Sample* sample : samples) {
     preprocess_jobs_.push_back(
-        PreprocessJob::of(required_image(*sample), detector.input, detector.layout.format));
+        PreprocessJob::of(required_image(*sample), recipe.input, recipe.layout.format));
   }
   preprocessor_->enqueue(preprocess_jobs_);
 }
@@ -121,15 +122,15 @@ void ModelWorkspace::copy_in(std::span<Sample* const> samples, std::span<const T
   }
 }
 
-void ModelWorkspace::decode(std::span<Sample* const> samples, BufferPool& lists) {
-  const Detector& detector = model_.detector();
-  box_jobs_.clear();
-  for (Sample* sample : samples) {
-    Buffer& objects = SampleInternals::objects(*sample);
-    objects = lists.acquire(ObjectList::bytes_for(detector.options.max_objects));
-    box_jobs_.push_back(box_job_for(*sample, detector, objects));
-  }
-  box_decoder_->enqueue(box_jobs_);
+// Without an image, the network's input is taken to have shown the whole region; and a sample that
+// never was a frame gets results in that input's pixels.
+Mapping ModelWorkspace::mapping_of(const Sample& sample) const {
+  const Recipe& recipe = model_.recipe();
+  const Placement placement = sample.image()
+                                  ? recipe.layout.format.place(sample.image().size(), recipe.input)
+                                  : Placement{.size = recipe.input};
+  return sample.size() == Size() ? Mapping{placement, whole(recipe.input), recipe.input}
+                                 : Mapping{placement, sample.region(), sample.size()};
 }
 
 void ModelWorkspace::copy_out(std::span<Sample* const> samples, std::span<const TensorSpec> given,

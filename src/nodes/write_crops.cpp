@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "core/files.hpp"
+#include "nodes/host_lists.hpp"
 #include "nodes/jpeg_writers.hpp"
-#include "nodes/required.hpp"
 #include "nodes/stream_paths.hpp"
 #include "outputs/stream_names.hpp"
 #include "runtime/node_types.hpp"
@@ -33,13 +33,6 @@ std::string folder_name(std::string_view label, int class_id) {
   return name;
 }
 
-/// A sliver has no pixel to show.
-bool shows_a_pixel(const Sample& sample, const Box& box) {
-  const Box region = sample.region();
-  return std::min(box.x2, region.x2) - std::max(box.x1, region.x1) >= 1 &&
-         std::min(box.y2, region.y2) - std::max(box.y1, region.y1) >= 1;
-}
-
 /// It runs on the device, so that only the lists of objects and the files reach the host.
 class WriteCropsNode final : public Node {
  public:
@@ -58,6 +51,7 @@ class WriteCropsNode final : public Node {
     StageContext& stage = StageContext::of(context);
     folders_.open(stage);
     writers_.open(stage);
+    lists_ = std::make_unique<HostLists>(stage);
     crops_.reserve(static_cast<std::size_t>(stage.batch_size()) * stage.facts().max_objects);
   }
 
@@ -66,15 +60,15 @@ class WriteCropsNode final : public Node {
     stream_changed(first, context);
   }
 
-  void stream_changed(const Sample& first, NodeContext& context) override {
+  void stream_changed(const Sample& first, NodeContext& /*context*/) override {
     writers_.reserve(required_image(first), /*layout_may_change=*/true);
-    make_room_for(first, StageContext::of(context).queue());
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
     crops_.clear();
-    for (const Sample& sample : batch) {
-      add_crops(sample, objects_of(sample, StageContext::of(context).queue()));
+    lists_->fetch(batch);
+    for (int index = 0; index < std::ssize(batch); ++index) {
+      add_crops(batch[index], (*lists_)[index].objects.objects());
     }
     writers_.for_each(
         static_cast<int>(crops_.size()),
@@ -107,21 +101,6 @@ class WriteCropsNode final : public Node {
     writer.write(required_image(part));
   }
 
-  void make_room_for(const Sample& sample, Queue& queue) {
-    const std::size_t bytes = ObjectList::bytes_for(required_objects(sample).capacity);
-    if (bytes > host_list_.size()) {
-      host_list_ = queue.device().allocate(bytes, Purpose::Staging);
-    }
-  }
-
-  /// They last until the next call.
-  std::span<const Object> objects_of(const Sample& sample, Queue& queue) {
-    make_room_for(sample, queue);
-    queue.copy(SampleInternals::objects(sample), host_list_);
-    queue.synchronize();
-    return ObjectList::in(host_list_).objects();
-  }
-
   void add_crops(const Sample& sample, std::span<const Object> objects) {
     int place = 0;
     for (const Object& object : objects) {
@@ -146,7 +125,7 @@ class WriteCropsNode final : public Node {
   /// By stream and class.
   std::map<std::pair<int, int>, std::filesystem::path> class_folders_;
   JpegWriters writers_;
-  Buffer host_list_;
+  std::unique_ptr<HostLists> lists_;
   std::vector<Crop> crops_;
 };
 

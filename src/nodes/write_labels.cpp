@@ -6,8 +6,8 @@
 
 #include "core/files.hpp"
 #include "nodes/stream_paths.hpp"
-#include "outputs/result_formats.hpp"
 #include "outputs/stream_names.hpp"
+#include "outputs/yolo_syntax.hpp"
 #include "runtime/node_types.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -22,7 +22,7 @@ const Saveable<WriteLabels> kSaveable([](Fields& fields, WriteLabels& writer) {
 class WriteLabelsNode final : public Node {
  public:
   explicit WriteLabelsNode(const WriteLabels& options)
-      : scores_(options.scores), folders_(options.folder) {}
+      : syntax_(options.scores), folders_(options.folder) {}
 
   Contract contract() const override {
     return {.name = "write labels", .needs_objects = Need::IfPresent, .writes = {folders_.root()}};
@@ -49,7 +49,7 @@ class WriteLabelsNode final : public Node {
                              "rename one of them"});
       } else {
         text_.clear();
-        append_yolo_rows(text_, sample, scores_);
+        syntax_.append(text_, sample);
         StageContext::of(context).paths().refuse_input(path_.c_str());
         OutputFile(path_.c_str()).write(text_);
       }
@@ -71,7 +71,7 @@ class WriteLabelsNode final : public Node {
     path_ += ".txt";
   }
 
-  bool scores_;
+  YoloSyntax syntax_;
   StreamFolders folders_;
   std::string path_;
   std::string text_;

@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <iterator>
 #include <map>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "outputs/detail_syntax.hpp"
 #include "outputs/stream_names.hpp"
 #include "outputs/text.hpp"
 
@@ -17,6 +19,21 @@ namespace {
 void start_item(std::string& out, std::int64_t id, bool is_first) {
   out += is_first ? R"( {"id":)" : R"(,{"id":)";
   append_integer(out, id);
+}
+
+void append_keypoints(std::string& out, std::span<const Keypoint> points) {
+  if (points.empty()) {
+    return;
+  }
+  const char* separator = R"(,"keypoints":[)";
+  for (const Keypoint& point : points) {
+    out += std::exchange(separator, ",");
+    append_pixels(out, {point.x, point.y});
+    out += ',';
+    append_integer(out, visibility_of(point));
+  }
+  out += R"(],"num_keypoints":)";
+  append_integer(out, std::ssize(points));
 }
 
 class CocoSyntax final : public ResultSyntax {
@@ -34,7 +51,7 @@ class CocoSyntax final : public ResultSyntax {
       }
     }
     for (const Object& object : sample.objects()) {
-      append_annotation(out, object);
+      append_annotation(out, sample, object);
     }
   }
 
@@ -60,7 +77,7 @@ class CocoSyntax final : public ResultSyntax {
     std::string path;
   };
 
-  void append_annotation(std::string& out, const Object& object) {
+  void append_annotation(std::string& out, const Sample& sample, const Object& object) {
     if (!categories_.contains(object.class_id)) {
       categories_[object.class_id] = std::to_string(object.class_id);
     }
@@ -69,8 +86,16 @@ class CocoSyntax final : public ResultSyntax {
     fmt::format_to(std::back_inserter(out), R"(,"image_id":{},"category_id":{},"bbox":[)",
                    images_.size(), object.class_id + 1);
     append_rectangle(out, object.box);
-    out += R"(],"area":)";
-    append_decimal(out, 1.0 * object.box.width() * object.box.height(), kPixelDecimals);
+    out += ']';
+    const Detail* const details = details_of(sample, object);
+    double area = 1.0 * object.box.width() * object.box.height();
+    if (const Detail* const mask = find_detail(details, Detail::Kind::Mask)) {
+      out += R"(,"segmentation":)";
+      area = static_cast<double>(append_json_mask(out, *mask, sample.size()));
+    }
+    append_keypoints(out, values_of<Keypoint>(details, Detail::Kind::Keypoints));
+    out += R"(,"area":)";
+    append_decimal(out, area, kPixelDecimals);
     out += R"(,"iscrowd":0,"score":)";
     append_decimal(out, object.score, kScoreDecimals);
     if (object.track > 0) {

@@ -1,8 +1,6 @@
 #include "outputs/result_formats.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <initializer_list>
 #include <iterator>
 #include <utility>
 
@@ -10,34 +8,20 @@
 
 #include "core/invariant.hpp"
 #include "outputs/coco_syntax.hpp"
+#include "outputs/detail_syntax.hpp"
 #include "outputs/text.hpp"
 
 namespace zerohop {
 namespace {
 
 constexpr int kTimeDecimals = 6;
-constexpr int kFractionDecimals = 6;
-
-void append_pixels(std::string& out, std::initializer_list<float> values) {
-  const char* separator = "";
-  for (const float value : values) {
-    out += separator;
-    append_decimal(out, value, kPixelDecimals);
-    separator = ",";
-  }
-}
 
 void append_corners(std::string& out, const Box& box) {
   append_pixels(out, {box.x1, box.y1, box.x2, box.y2});
 }
 
 void append_json_object(std::string& out, const Sample& sample, const Object& object) {
-  out += R"({"class":)";
-  append_integer(out, object.class_id);
-  out += R"(,"label":)";
-  append_json_string(out, sample.label(object));
-  out += R"(,"score":)";
-  append_decimal(out, object.score, kScoreDecimals);
+  append_json_class(out, object.class_id, sample.label(object), object.score);
   out += R"(,"box":[)";
   append_corners(out, object.box);
   out += ']';
@@ -45,7 +29,9 @@ void append_json_object(std::string& out, const Sample& sample, const Object& ob
     out += R"(,"track":)";
     append_integer(out, object.track);
   }
-  out += object.predicted ? R"(,"predicted":true})" : "}";
+  out += object.predicted ? R"(,"predicted":true)" : "";
+  append_json_details(out, sample, details_of(sample, object));
+  out += '}';
 }
 
 void append_json_value(std::string& out, const Attribute& value) {
@@ -91,6 +77,7 @@ void append_json_line(std::string& out, const Sample& sample) {
     separator = ",";
   }
   out += ']';
+  append_json_details(out, sample, details_of(sample));
   append_json_attributes(out, sample.attributes());
   out += "}\n";
 }
@@ -110,23 +97,46 @@ void append_cell(std::string& out, std::string_view text) {
   out += ',';
 }
 
+void start_csv_row(std::string& out, const Sample& sample, int class_id, std::string_view label,
+                   float score) {
+  append_cell(out, sample.stream());
+  append_cell(out, sample.source());
+  append_cell(out, sample.frame());
+  append_cell(out, sample.time(), kTimeDecimals);
+  append_cell(out, sample.size().width);
+  append_cell(out, sample.size().height);
+  append_cell(out, class_id);
+  append_cell(out, label);
+  append_cell(out, score, kScoreDecimals);
+}
+
+/// The best class of the object's last second stage, or two empty cells.
+void append_second_class(std::string& out, const Sample& sample, const Object& object) {
+  const auto best = values_of<StoredClass>(details_of(sample, object), Detail::Kind::Classes);
+  if (best.empty()) {
+    out += ',';
+    return;
+  }
+  append_cell(out, (*SampleInternals::class_names(sample))[best[0].classifier][best[0].class_id]);
+  append_decimal(out, best[0].score, kScoreDecimals);
+}
+
 void append_csv_rows(std::string& out, const Sample& sample) {
+  for_each_class(details_of(sample), SampleInternals::class_names(sample).get(),
+                 [&](const ClassScore& one) {
+                   start_csv_row(out, sample, one.class_id, one.label, one.score);
+                   out += ",,,,,,,\n";
+                 });
   for (const Object& object : sample.objects()) {
-    append_cell(out, sample.stream());
-    append_cell(out, sample.source());
-    append_cell(out, sample.frame());
-    append_cell(out, sample.time(), kTimeDecimals);
-    append_cell(out, sample.size().width);
-    append_cell(out, sample.size().height);
-    append_cell(out, object.class_id);
-    append_cell(out, sample.label(object));
-    append_cell(out, object.score, kScoreDecimals);
+    start_csv_row(out, sample, object.class_id, sample.label(object), object.score);
     append_corners(out, object.box);
     out += ',';
     if (object.track > 0) {
       append_integer(out, object.track);
     }
-    out += object.predicted ? ",1\n" : ",0\n";
+    out += object.predicted ? ",1," : ",0,";
+    append_second_class(out, sample, object);
+    out += '\n';
   }
 }
 
@@ -166,7 +176,8 @@ std::unique_ptr<ResultSyntax> ResultSyntax::of(nodes::ResultFormat format) {
     case nodes::ResultFormat::Csv:
       return std::make_unique<LineSyntax>(
           append_csv_rows,
-          "stream,source,frame,time,width,height,class,label,score,x1,y1,x2,y2,track,predicted\n");
+          "stream,source,frame,time,width,height,class,label,score,x1,y1,x2,y2,track,predicted,"
+          "then_label,then_score\n");
     case nodes::ResultFormat::MotChallenge:
       return std::make_unique<LineSyntax>(append_mot_rows);
     case nodes::ResultFormat::Coco:
@@ -175,30 +186,26 @@ std::unique_ptr<ResultSyntax> ResultSyntax::of(nodes::ResultFormat format) {
   throw internal_error("a result format has no syntax");
 }
 
+void append_pixels(std::string& out, std::initializer_list<float> values) {
+  const char* separator = "";
+  for (const float value : values) {
+    out += separator;
+    append_decimal(out, value, kPixelDecimals);
+    separator = ",";
+  }
+}
+
 void append_rectangle(std::string& out, const Box& box) {
   append_pixels(out, {box.x1, box.y1, box.width(), box.height()});
 }
 
-void append_yolo_rows(std::string& out, const Sample& sample, bool with_scores) {
-  // A tracker's estimate can leave the frame, and training refuses such a file.
-  const auto fraction = [](double pixels, int side) { return std::clamp(pixels / side, 0.0, 1.0); };
-  const auto [width, height] = sample.size();
-  for (const Object& object : sample.objects()) {
-    const double x1 = fraction(object.box.x1, width);
-    const double y1 = fraction(object.box.y1, height);
-    const double x2 = fraction(object.box.x2, width);
-    const double y2 = fraction(object.box.y2, height);
-    append_integer(out, object.class_id);
-    for (const double value : {(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1}) {
-      out += ' ';
-      append_decimal(out, value, kFractionDecimals);
-    }
-    if (with_scores) {
-      out += ' ';
-      append_decimal(out, object.score, kScoreDecimals);
-    }
-    out += '\n';
-  }
+void append_json_class(std::string& out, int class_id, std::string_view label, float score) {
+  out += R"({"class":)";
+  append_integer(out, class_id);
+  out += R"(,"label":)";
+  append_json_string(out, label);
+  out += R"(,"score":)";
+  append_decimal(out, score, kScoreDecimals);
 }
 
 }  // namespace zerohop

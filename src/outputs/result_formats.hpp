@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
@@ -26,10 +27,11 @@ class ResultSyntax {
   virtual void end(std::string& /*out*/, Streams /*streams*/) {}
 };
 
-/// The corner, width and height, with commas between.
+/// With commas between.
+void append_pixels(std::string& out, std::initializer_list<float> values);
+/// The corner, width and height.
 void append_rectangle(std::string& out, const Box& box);
-
-/// A frame's YOLO label file.
-void append_yolo_rows(std::string& out, const Sample& sample, bool with_scores);
+/// The start of a JSON object, up to its score.
+void append_json_class(std::string& out, int class_id, std::string_view label, float score);
 
 }  // namespace zerohop

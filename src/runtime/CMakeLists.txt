@@ -14,6 +14,7 @@ zerohop_part(runtime
     inbox.cpp
     inlet.cpp
     input_node.cpp
+    join/detail_merger.cpp
     join/join_node.cpp
     join/joiner.cpp
     join/latest.cpp

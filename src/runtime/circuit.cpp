@@ -52,8 +52,11 @@ void spread_kept(const Flow& flow, int keeper, StagePools::Kept kept, Wirings& w
     bool lends_any = flow[index].is_transfer && !items.empty();
     for (const Item& item : gifts_of(flow[index].contract)) {
       lends_any |= items.contains(item);
-      // A user's node may give a view of what it got, such as a crop.
-      if (flow[index].type != "custom") {
+      // A user's node may give a view of what it got, such as a crop; and objects that are made
+      // from others keep their details.
+      const bool passes_details =
+          item.kind == Item::Kind::Objects && flow[index].contract.needs_objects != Need::No;
+      if (flow[index].type != "custom" && !passes_details) {
         items.erase(item);
       }
     }

@@ -58,7 +58,7 @@ ExecutionPlan Graph::execution_plan(const RunOptions& options) const {
   return with_reproduction(*this, options, [&] {
     CheckedGraph checked = check(*this, options);
     checked.throw_if_unfit();
-    const PlanTarget target = target_for_plan(options);
+    const PlanTarget target = suited_to(checked.flow, target_for_plan(options), options);
     return explain(plan(std::move(checked.flow), target), target);
   });
 }

@@ -15,6 +15,7 @@ void release(Sample& sample, const Exit& exit) {
   }
   if (!exit.carries_objects) {
     SampleInternals::objects(sample) = {};
+    SampleInternals::details(sample) = {};
   }
   if (!exit.carries_packet) {
     sample.set_packet({});

@@ -1,6 +1,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/detail_list.hpp"
 #include "core/image_layout.hpp"
 #include "core/options.hpp"
 #include "core/sample_internals.hpp"
@@ -61,6 +62,9 @@ class OutputNode final : public Node {
   void process(std::span<Sample> batch, NodeContext& context) override {
     for (Sample& sample : batch) {
       sample.set_objects(sample.objects());
+      if (Buffer& details = SampleInternals::details(sample)) {
+        details = copy_of(details.slice(0, DetailList::in(details).header().bytes));
+      }
       if (const Packet& packet = sample.packet()) {
         sample.set_packet({copy_of(packet.data), packet.codec, packet.is_keyframe});
       }

@@ -83,7 +83,7 @@ Pipeline::Pipeline(const Graph& graph, const RunOptions& options,
   const std::string why = opened.reason.empty() ? "" : "; " + opened.reason;
   journal_.choose({"device", to_string(device_->device()), device_->name() + why});
 
-  const PlanTarget target = target_for(*device_, options);
+  const PlanTarget target = suited_to(checked.flow, target_for(*device_, options), options);
   shared_ = {options, target.batch, device_.get(), host_.get(), &journal_, paths_.get()};
   circuit_ = std::make_unique<Circuit>(plan(std::move(checked.flow), target), shared_);
   open_stages();

@@ -8,6 +8,7 @@
 
 #include "core/cpu_device.hpp"
 #include "runtime/cargo.hpp"
+#include "runtime/check.hpp"
 #include "runtime/transfer.hpp"
 
 namespace zerohop {
@@ -218,6 +219,17 @@ PlanTarget target_for(const DeviceContext& device, const RunOptions& options) {
   PlanTarget target = target_for(device.device(), options);
   target.is_asynchronous = device.is_asynchronous();
   target.maps_objects = device.memory_for(Purpose::Boundary) != Memory::Device;
+  return target;
+}
+
+PlanTarget suited_to(const Flow& flow, PlanTarget target, const RunOptions& options) {
+  int factor = 1;
+  for (const FlowNode& node : flow) {
+    if (const auto* const plannable = dynamic_cast<const Plannable*>(node.node.get())) {
+      factor = std::max(factor, plannable->frames_per_item());
+    }
+  }
+  target.batch = options.batch.value_or(std::min(target.batch * factor, kLargestBatch));
   return target;
 }
 

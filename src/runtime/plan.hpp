@@ -11,6 +11,9 @@ namespace zerohop {
 PlanTarget target_for(const DeviceContext& device, const RunOptions& options);
 PlanTarget target_for(Device device, const RunOptions& options);
 
+/// The same with the batch that the flow's nodes are best served by, unless the options name one.
+PlanTarget suited_to(const Flow& flow, PlanTarget target, const RunOptions& options);
+
 /// The most samples that wait on an edge: a batch can form while another is taken.
 constexpr int edge_capacity(int batch) {
   return 2 * batch;

@@ -27,6 +27,9 @@ class Plannable {
   /// Adds fusions, choices, layers and memory. The node is not open, and there may be no GPU.
   virtual void explain(PlanStep& /*step*/, const PlanTarget& /*target*/) const {}
 
+  /// It works on one frame in so many, so the run's usual batch is that much larger.
+  virtual int frames_per_item() const { return 1; }
+
  protected:
   ~Plannable() = default;
 };

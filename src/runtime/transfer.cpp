@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/detail_list.hpp"
 #include "core/image_layout.hpp"
 #include "core/object_list.hpp"
 #include "core/sample_internals.hpp"
@@ -46,10 +47,17 @@ class TransferNode final : public Node {
       const Purpose on_device =
           item.kind == Item::Kind::Objects ? Purpose::Boundary : Purpose::Device;
       pools_.push_back(&stage.add_result_pool(to_host() ? Purpose::Staging : on_device));
+      if (item.kind == Item::Kind::Objects) {
+        details_ = &stage.add_result_pool(to_host() ? Purpose::Staging : on_device);
+        detail_copies_.reserve(stage.batch_size());
+      }
     }
   }
 
   void process(std::span<Sample> batch, NodeContext& context) override {
+    if (details_ != nullptr) {
+      move_details(batch);
+    }
     for (Sample& sample : batch) {
       for (std::size_t index = 0; index < pools_.size(); ++index) {
         move(sample, transfer_.items[index], *pools_[index]);
@@ -70,6 +78,24 @@ class TransferNode final : public Node {
     Buffer copy = pool.acquire(size);
     queue_->copy(data, copy);
     return copy;
+  }
+
+  // A list has room for the largest masks and mostly uses little of it, so its header comes first.
+  void move_details(std::span<Sample> batch) {
+    for (Sample& sample : batch) {
+      if (Buffer& details = SampleInternals::details(sample); must_move(details)) {
+        const Buffer copy = details_->acquire(details.size());
+        queue_->copy(details.slice(0, sizeof(DetailListHeader)), copy);
+        detail_copies_.push_back({std::exchange(details, copy), copy});
+      }
+    }
+    if (to_host() && !detail_copies_.empty()) {
+      queue_->synchronize();
+    }
+    for (const auto& [from, to] : detail_copies_) {
+      queue_->copy(from.slice(0, DetailList::in(to_host() ? to : from).header().bytes), to);
+    }
+    detail_copies_.clear();
   }
 
   void move(Sample& sample, const Item& item, BufferPool& pool) {
@@ -93,6 +119,9 @@ class TransferNode final : public Node {
   int max_objects_ = 0;
   /// One for each item.
   std::vector<BufferPool*> pools_;
+  /// Null unless the objects are among the items.
+  BufferPool* details_ = nullptr;
+  std::vector<std::pair<Buffer, Buffer>> detail_copies_;
 };
 
 }  // namespace

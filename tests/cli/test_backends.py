@@ -42,7 +42,9 @@ def test_auto_takes_openvino_and_says_so(
 ) -> None:
     (backend,) = backends_of(cpu, tmp_path, still, "--model", large_model)
     assert backend["choice"] == "openvino"
-    assert "FP32" in backend["detail"]
+    doctor = json.loads(program.call("doctor", "--json").stdout)
+    has_bf16 = "BF16" in doctor["backends"]["openvino-cpu"]["detail"]
+    assert ("BF16" if has_bf16 else "FP32") in backend["detail"]
     plan = program.call("plan", still, "--model", large_model, "--device", "cpu").stdout
     assert "openvino" in plan
     assert "FP32" in plan
@@ -158,7 +160,7 @@ def test_each_model_has_its_rows_in_the_report(
     nodes = [{"type": "video_input", "name": "in", "options": {"sources": [str(still)]}}]
     for model in square_finder[1], twin:
         results = tmp_path / f"{model.stem}.jsonl"
-        nodes.append({"type": "detect", "inputs": ["in"], "options": {"model": str(model)}})
+        nodes.append({"type": "predict", "inputs": ["in"], "options": {"model": str(model)}})
         nodes.append({"type": "write_results", "options": {"path": str(results)}})
     (tmp_path / "p.json").write_text(json.dumps({"version": 1, "nodes": nodes}))
 

@@ -8,6 +8,7 @@ import pytest
 
 import program
 import scenes
+import task_models
 import toy_models
 
 
@@ -39,6 +40,13 @@ def test_first_model(example, square_finder, tmp_path):
     scenes.write_image(tmp_path / "in.png", still_squares())
     lines = example("first_model", tmp_path / "in.png", square_finder[1]).splitlines()
     assert sorted(lines) == ["green [200, 120, 232, 152]", "red [40, 40, 72, 72]"]
+
+
+def test_second_stage(example, square_finder, tmp_path):
+    scenes.write_image(tmp_path / "in.png", still_squares())
+    task_models.colour_namer(tmp_path / "namer.onnx")
+    output = example("second_stage", tmp_path / "in.png", square_finder[1], tmp_path / "namer.onnx")
+    assert sorted(output.splitlines()) == ["0 green, 1", "0 red, 0"]
 
 
 def test_between_steps(example, square_finder, tmp_path):

@@ -15,6 +15,7 @@ import onnx
 import pytest
 
 import program
+import task_models
 from mock_hub import FIRST, REPOSITORY, SECOND, Answer, Hub, Server
 from test_errors import assert_error
 
@@ -178,6 +179,15 @@ def test_several_models_or_none_are_an_error(hub, network):
     assert_error(inspect(), 1, "io.not_found", "no ONNX file")
 
 
+def test_configuration_files_come_along_from_above_a_folder_of_exports(hub, tmp_path):
+    task_models.colour_namer(tmp_path / "namer.onnx")
+    hub.files["onnx/model.onnx"] = (tmp_path / "namer.onnx").read_bytes()
+    hub.files["config.json"] = json.dumps({"id2label": dict(enumerate("rgb"))}).encode()
+    hub.files["preprocessor_config.json"] = b'{"resample": 3}'
+    manifest = shown()["manifest"]
+    assert (manifest["labels"], manifest["input"]["filter"]) == (["r", "g", "b"], "bicubic")
+
+
 def test_external_weights_come_from_the_models_commit(hub, server, network, cpu, still):
     expected = cpu.frames(still, "--model", f"{NAME}/finder.onnx")
     model, weights = with_weights_in(network, "./data/weights.bin")
@@ -236,7 +246,7 @@ def test_the_token_goes_to_the_hub_alone(hub, server, store, network, monkeypatc
 
     hub.store_url, hub.files["small.onnx"] = None, network
     shown(f"{NAME}/small.onnx")
-    assert server.requests[-1] == (f"/{REPOSITORY}/resolve-cache/{FIRST}/small.onnx", TOKEN)
+    assert (f"/{REPOSITORY}/resolve-cache/{FIRST}/small.onnx", TOKEN) in server.requests
 
 
 @pytest.mark.parametrize(("status", "code"), [(403, "io.denied"), (503, "io.network")])

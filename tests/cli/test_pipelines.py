@@ -113,7 +113,7 @@ def test_a_job_that_fails_to_start_leaves_earlier_results(folder):
     nodes = [
         {"type": "video_input", "options": {"sources": ["in.mp4"]}},
         {"type": "write_results", "options": {"path": "out.jsonl"}},
-        {"type": "detect", "options": {"model": "squares.onnx", "backend": "native"}},
+        {"type": "predict", "options": {"model": "squares.onnx", "backend": "native"}},
     ]
     Path("p.json").write_text(json.dumps({"version": 1, "nodes": nodes}))
     assert "misconfig.backend" in program.call("run", "p.json", "--device", "cpu").stderr
@@ -124,7 +124,7 @@ def test_the_commands_count_does_not_stand_beside_a_tracker(folder):
     succeed("plan", *JOB, "--save-pipeline", "p.json")
     pipeline = load("p.json")
     pipeline["nodes"] += [
-        {"type": "write_images", "inputs": ["detect"], "options": {"folder": "f"}}
+        {"type": "write_images", "inputs": ["predict"], "options": {"folder": "f"}}
     ]
     Path("p.json").write_text(json.dumps(pipeline))
     edges = plan_of("p.json", "--device", "cpu")["edges"]
@@ -168,9 +168,9 @@ def test_a_gpu_plan_needs_no_gpu_and_shows_that_no_image_leaves_it(folder):
     plan = plan_of(*JOB, "--device", "cuda", "-o", "out.jsonl", "-o", "frames/")
     assert not Path("out.jsonl").exists()
     steps = {step["node"]: step for step in plan["steps"]}
-    assert any("convolve" in layer for layer in steps["detect"]["layers"])
-    assert steps["detect"]["fused"]
-    assert steps["detect"]["bytes"] > 0
+    assert any("convolve" in layer for layer in steps["predict"]["layers"])
+    assert steps["predict"]["fused"]
+    assert steps["predict"]["bytes"] > 0
 
     [copy] = [step["node"] for step in plan["steps"] if step["type"] in ("upload", "download")]
     [copied] = [edge["data"] for edge in plan["edges"] if edge["from"] == copy]

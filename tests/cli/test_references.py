@@ -17,11 +17,13 @@ CONFIDENCE, IOU = 0.3, 0.5
 UNUSED_COCO_IDS = {0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83}
 
 
-def infer(model, pixels):
+def infer(model, pixels, whole=False):
+    """Each output's first item, or all of it."""
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     batch = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
     values = session.run(None, {session.get_inputs()[0].name: batch})
-    return {port.name: value[0] for port, value in zip(session.get_outputs(), values, strict=True)}
+    ports = zip(session.get_outputs(), values, strict=True)
+    return {port.name: value if whole else value[0] for port, value in ports}
 
 
 def letterbox(picture, side, centred):

@@ -37,11 +37,15 @@ class Builder:
             grids.append(self.reshape(grid, [1, len(bias), -1]))
         return self.op("Concat", *grids, axis=2)
 
-    def save(self, path, source, outputs, size=(SIZE, SIZE), **metadata):
-        def port(name, shape):
-            return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+    def save(self, path, source, outputs, size=(SIZE, SIZE), channels=3, **metadata):
+        """An output is a shape of floats, or a pair of a type and a shape."""
 
-        inputs = [port(source, [1, 3, *size])]
+        def port(name, shape):
+            dtype, shape = shape if isinstance(shape[0], type) else (np.float32, shape)
+            kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+            return helper.make_tensor_value_info(name, kind, shape)
+
+        inputs = [port(source, [1, channels, *size])]
         results = [port(name, shape) for name, shape in outputs.items()]
         graph = helper.make_graph(self.nodes, "toy", inputs, results, self.weights)
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)

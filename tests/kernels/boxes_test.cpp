@@ -51,12 +51,12 @@ class Boxes : public DeviceTest {
     const Box whole{0, 0, static_cast<float>(test.image.width),
                     static_cast<float>(test.image.height)};
     std::vector<Buffer> lists;
-    std::vector<BoxJob> jobs;
+    std::vector<ResultJob> jobs;
     while (jobs.size() < test.items.size()) {
       lists.push_back(
           device().allocate(ObjectList::bytes_for(test.selection.max_objects), Purpose::Boundary));
-      jobs.push_back(
-          {test.placement, test.region.value_or(whole), test.image, ObjectList::in(lists.back())});
+      jobs.push_back({{test.placement, test.region.value_or(whole), test.image},
+                      ObjectList::in(lists.back())});
     }
     const auto decoder = make_on<BoxDecoder>(
         queue(), {test.head, test.selection, test.class_ids, static_cast<int>(jobs.size())});

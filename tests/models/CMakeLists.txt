@@ -9,6 +9,7 @@ zerohop_test(models
     ../engine/running.cpp
     benchmark_test.cpp
     calls_test.cpp
+    details_test.cpp
     fragments_test.cpp
     inference_test.cpp
     toys.cpp

@@ -206,7 +206,7 @@ TEST_F(ModelPlan, ShowsTheNativeEngineWithoutAGpuAndNoPath) {
   const native::Plan compiled = native::compile(*builder.load(), {&input, 1}, 2);
   EXPECT_THAT(backends_in(step.choices), HasSubstr("native: FP16"));
   ASSERT_EQ(step.layers.size(), compiled.steps.size());
-  EXPECT_THAT(step.layers[0], HasSubstr("convolve 8x8"));
+  EXPECT_THAT(step.layers[1], HasSubstr("dense"));
   EXPECT_EQ(step.bytes, compiled.arena_bytes + compiled.constants.size());
 
   ModelBuilder elsewhere;

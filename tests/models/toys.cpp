@@ -10,7 +10,7 @@ Model open_model(const ModelBuilder& builder, ModelOptions options) {
   return Model(builder.save(), options);
 }
 
-void build_cell_finder(ModelBuilder& model, std::int64_t exported_batch) {
+void build_cell_finder(ModelBuilder& model, std::int64_t exported_batch, bool has_masks) {
   constexpr int kSide = 8;
   constexpr int kFineCells = 64;
   constexpr int kCells = kFineCells + 16 + 4;
@@ -19,11 +19,10 @@ void build_cell_finder(ModelBuilder& model, std::int64_t exported_batch) {
   for (const float sign : {1.0F, -1.0F, 0.0F, -1.0F, 1.0F, 0.0F}) {
     weights.insert(weights.end(), kSide * kSide, sign / 4);
   }
-  const std::string logits =
-      model.node("Conv",
-                 {model.input({exported_batch, 3, 64, 64}),
-                  model.floats({2, 3, kSide, kSide}, weights), model.floats({2}, {-12, -12})},
-                 {{"strides", Integers{kSide, kSide}}});
+  const std::string image = model.input({exported_batch, 3, 64, 64});
+  const std::string logits = model.node(
+      "Conv", {image, model.floats({2, 3, kSide, kSide}, weights), model.floats({2}, {-12, -12})},
+      {{"strides", Integers{kSide, kSide}}});
   const std::string fine = model.node("Reshape", {model.node("Sigmoid", {logits}),
                                                   model.integers({exported_batch, 2, kFineCells})});
   const Shape coarse{exported_batch, 2, kCells - kFineCells};
@@ -38,9 +37,20 @@ void build_cell_finder(ModelBuilder& model, std::int64_t exported_batch) {
       boxes[(item * 4 + 1) * kCells + cell] = kSide * (static_cast<float>(row) + 0.5F);
     }
   }
-  model.output(model.node("Concat", {model.floats({exported_batch, 4, kCells}, boxes), scores},
-                          {{"axis", 1}}),
-               {exported_batch, 6, kCells}, DataType::Float32);
+  Names parts{model.floats({exported_batch, 4, kCells}, boxes), scores};
+  if (has_masks) {
+    parts.push_back(model.floats({1, 1, kCells}, std::vector<float>(kCells, 1)));
+  }
+  model.output(model.node("Concat", parts, {{"axis", 1}}),
+               {exported_batch, has_masks ? 7 : 6, kCells}, DataType::Float32);
+  if (has_masks) {
+    std::vector<float> colours(8, 1);
+    colours.resize(12, -2);
+    model.output(
+        model.node("Conv", {image, model.floats({1, 3, 2, 2}, colours), model.floats({1}, {-2})},
+                   {{"strides", Integers{2, 2}}}),
+        {1, 1, 32, 32}, DataType::Float32);
+  }
   model.metadata("names", "{0: 'red', 1: 'green'}");
 }
 

@@ -15,8 +15,10 @@ inline constexpr std::int64_t kOpen = Shape::kDynamic;
 /// With one cache for the whole program, so that a GPU tunes each toy once.
 Model open_model(const ModelBuilder& builder, ModelOptions options = {});
 
-/// YOLOv8's layout, for 64x64. It gives each cell of 8x8 pixels that is red or green as a box.
-void build_cell_finder(ModelBuilder& model, std::int64_t exported_batch = 1);
+/// YOLOv8's layout, for 64x64. It gives each cell of 8x8 pixels that is red or green as a box. Its
+/// masks, for a batch of 1, are of all that is red or green.
+void build_cell_finder(ModelBuilder& model, std::int64_t exported_batch = 1,
+                       bool has_masks = false);
 
 struct Arithmetic {
   std::string left;

@@ -65,7 +65,7 @@ class UnrulyTeam {
     return total;
   }
 
-  static void raise(track::Rank& best, track::Rank offer) { best = std::max(best, offer); }
+  static void raise(Rank& best, Rank offer) { best = std::max(best, offer); }
 
  private:
   void await_turn() {

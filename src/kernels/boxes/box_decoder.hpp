@@ -20,8 +20,11 @@ class BoxDecoder {
 
   virtual ~BoxDecoder() = default;
 
-  /// Job i reads item i.
-  virtual void enqueue(std::span<const BoxJob> jobs) = 0;
+  /// Job i reads item i. Its list has room for Selection::max_objects, and its details stay unset.
+  virtual void enqueue(std::span<const ResultJob> jobs) = 0;
+
+  /// What each of an item's objects was made from, in the device's memory.
+  virtual const Candidate* kept(int item) const = 0;
 };
 
 }  // namespace zerohop

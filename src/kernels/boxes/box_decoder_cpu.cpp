@@ -14,28 +14,34 @@ class CpuBoxDecoder final : public BoxDecoder {
       : queue_(queue),
         config_(config),
         promising_(config.head.candidates, 1),
-        candidates_(config.head.candidates) {
+        candidates_(config.head.candidates),
+        kept_(static_cast<std::size_t>(config.batch) * config.selection.max_objects) {
     keys_.reserve(config.head.candidates);
-    kept_.reserve(config.selection.max_objects);
   }
 
-  void enqueue(std::span<const BoxJob> jobs) override {
+  void enqueue(std::span<const ResultJob> jobs) override {
     for (int item = 0; item < std::ssize(jobs); ++item) {
       queue_.submit([this, item, job = jobs[item]] {
         screen(item);
         collect(item);
-        suppress(job);
+        suppress(job, kept_.data() + first_kept(item));
       });
     }
   }
 
+  const Candidate* kept(int item) const override { return kept_.data() + first_kept(item); }
+
  private:
+  std::size_t first_kept(int item) const {
+    return static_cast<std::size_t>(item) * config_.selection.max_objects;
+  }
+
   // Where each class is a row of its own, reading candidate by candidate would miss the cache at
   // every value. This reads row by row, and rules out the many candidates that no class lifts.
   void screen(int item) {
     const Head& head = config_.head;
     if (head.score_rule != ScoreRule::Probabilities || head.scores.candidate_stride != 1 ||
-        head.scores.is_half) {
+        head.scores.is_half || head.guesses != 1) {
       return;
     }
     std::ranges::fill(promising_, 0);
@@ -63,23 +69,21 @@ class CpuBoxDecoder final : public BoxDecoder {
     std::ranges::sort(keys_, std::greater<>());
   }
 
-  void suppress(const BoxJob& job) {
+  void suppress(const ResultJob& job, Candidate* kept) {
     const Selection& selection = config_.selection;
-    kept_.clear();
-    for (const SortKey key : keys_) {
-      if (std::ssize(kept_) == selection.max_objects) {
-        break;
-      }
-      const Candidate& next = candidates_[index_of(key)];
-      const auto hides_next = [&](const Candidate& kept) {
-        return suppresses(kept, next, selection);
+    int count = 0;
+    for (int rank = 0; rank < std::ssize(keys_) && count < selection.max_objects; ++rank) {
+      const Candidate& next = candidates_[index_of(keys_[rank])];
+      const auto hides_next = [&](const Candidate& earlier) {
+        return suppresses(earlier, next, selection);
       };
-      if (std::ranges::none_of(kept_, hides_next)) {
-        job.objects.items[kept_.size()] = to_object(next, job);
-        kept_.push_back(next);
+      if (selection.is_rotated ? !is_beaten(next, rank, keys_.data(), candidates_.data(), selection)
+                               : std::none_of(kept, kept + count, hides_next)) {
+        job.objects.items[count] = to_object(next, selection, job.mapping);
+        kept[count++] = next;
       }
     }
-    *job.objects.header = {static_cast<int>(kept_.size()), selection.confidence};
+    *job.objects.header = {count, selection.confidence};
   }
 
   Queue& queue_;

@@ -15,7 +15,7 @@ constexpr int kSelectThreads = 512;
 constexpr int kWarpSize = 32;
 constexpr int kSharedKeys = 4096;
 
-using Jobs = FixedVector<BoxJob, kJobsPerLaunch>;
+using Jobs = FixedVector<ResultJob, kJobsPerLaunch>;
 
 /// Each array holds one run for each item of the batch.
 struct Workspace {
@@ -87,6 +87,7 @@ __device__ int suppress(const SortKey* keys, int count, const Candidate* candida
     const int rank = start + threadIdx.x;
     bool alive = rank < count;
     const Candidate own = alive ? candidates[index_of(keys[rank])] : Candidate{};
+    alive = alive && !(selection.is_rotated && is_beaten(own, rank, keys, candidates, selection));
     for (int earlier = 0; alive && earlier < kept_count; ++earlier) {
       alive = !suppresses(kept[earlier], own, selection);
     }
@@ -130,9 +131,9 @@ __global__ void __launch_bounds__(kSelectThreads)
   const int kept_count =
       suppress(keys, count, work.candidates + item * candidates_per_item, selection, kept);
 
-  const BoxJob& job = jobs[blockIdx.x];
+  const ResultJob& job = jobs[blockIdx.x];
   for (int index = threadIdx.x; index < kept_count; index += kSelectThreads) {
-    job.objects.items[index] = to_object(kept[index], job);
+    job.objects.items[index] = to_object(kept[index], selection, job.mapping);
   }
   if (threadIdx.x == 0) {
     *job.objects.header = {kept_count, selection.confidence};
@@ -151,7 +152,7 @@ class CudaBoxDecoder final : public BoxDecoder {
         candidates_(for_each_item<Candidate>(config.head.candidates)),
         kept_(for_each_item<Candidate>(config.selection.max_objects)) {}
 
-  void enqueue(std::span<const BoxJob> jobs) override {
+  void enqueue(std::span<const ResultJob> jobs) override {
     const cudaStream_t stream = stream_of(queue_);
     const Head& head = config_.head;
     const Workspace work{counts_.as<int>(), keys_.as<SortKey>(), keys_per_item_,
@@ -170,6 +171,10 @@ class CudaBoxDecoder final : public BoxDecoder {
       check_launch("suppress overlapping boxes");
       first_item += chunk.size;
     });
+  }
+
+  const Candidate* kept(int item) const override {
+    return kept_.as<Candidate>() + std::int64_t{item} * config_.selection.max_objects;
   }
 
  private:

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/object_list.hpp"
 #include "kernels/boxes/head.hpp"
-#include "kernels/pixels/placement.hpp"
+#include "kernels/boxes/mapping.hpp"
+#include "kernels/boxes/rotated.hpp"
 
-// Which candidates become objects: thresholds, their order, and greedy suppression.
+// Which candidates become objects: thresholds, their order, and suppression.
 
 namespace zerohop {
 
@@ -20,22 +20,19 @@ struct Selection {
   float iou = 0;
   bool agnostic = false;
   int max_objects = 0;
-};
-
-struct BoxJob {
-  /// Where the image lay in the network's input.
-  Placement placement;
-  /// What the image showed of the frame, and the frame's size.
-  Box region;
-  Size frame;
-  /// Has room for Selection::max_objects.
-  ObjectList objects;
+  /// The boxes are rotated. As in their framework, one that is suppressed still suppresses others.
+  bool is_rotated = false;
 };
 
 struct Candidate {
   Box box;
   float score = 0;
   int class_id = 0;
+  /// In the head's tables.
+  int row = 0;
+  /// These two are set for a rotated box, which `box` holds as it was before it was turned.
+  float angle = 0;
+  Spread spread;
 };
 
 /// Fills `found` and returns true if the candidate passes. `class_ids` gives the ID that each of
@@ -46,9 +43,14 @@ ZEROHOP_SHARED bool read_candidate(const Head& head, const Selection& selection,
   if (!(best.score > selection.threshold) || class_ids[best.index] < 0) {
     return false;
   }
-  found = {read_box(head, item, index), best.score, class_ids[best.index]};
+  const int row = head.row_of(index);
+  found = {read_box(head, item, row), best.score, class_ids[best.index], row};
+  if (selection.is_rotated) {
+    found.angle = head.angles.at(item, row, 0);
+    found.spread = Spread::of(turned(found.box, found.angle));
+  }
   return std::isfinite(found.score) && std::isfinite(found.box.width()) &&
-         std::isfinite(found.box.height());
+         std::isfinite(found.box.height()) && std::isfinite(found.angle);
 }
 
 /// Larger keys come first: by score, which is positive and so orders as its bits do, and then by
@@ -72,33 +74,32 @@ ZEROHOP_SHARED bool suppresses(const Candidate& kept, const Candidate& other,
   }
   const Box& a = kept.box;
   const Box& b = other.box;
+  if (selection.is_rotated) {
+    const Vector apart{centre_of(a).x - centre_of(b).x, centre_of(a).y - centre_of(b).y};
+    return gaussian_overlap(kept.spread, other.spread, apart) > selection.iou;
+  }
   const float width = std::max(std::min(a.x2, b.x2) - std::max(a.x1, b.x1), 0.0F);
   const float height = std::max(std::min(a.y2, b.y2) - std::max(a.y1, b.y1), 0.0F);
   const float shared = width * height;
   return shared / (a.width() * a.height() + b.width() * b.height() - shared) > selection.iou;
 }
 
-/// Maps the box back into the frame, and clips it to the region and to the frame.
-ZEROHOP_SHARED Object to_object(const Candidate& candidate, const BoxJob& job) {
-  const auto clip = [](float value, float least, float most) {
-    return std::min(std::max(least, value), most);
-  };
-  const auto back = [&](float value, int start, int resized, float from, float to, int extent) {
-    const float scale = (to - from) / static_cast<float>(resized);
-    const float in_region = clip(from + (value - static_cast<float>(start)) * scale, from, to);
-    return clip(in_region, 0, static_cast<float>(extent));
-  };
-  const Placement& placed = job.placement;
-  const auto back_x = [&](float x) {
-    return back(x, placed.left, placed.size.width, job.region.x1, job.region.x2, job.frame.width);
-  };
-  const auto back_y = [&](float y) {
-    return back(y, placed.top, placed.size.height, job.region.y1, job.region.y2, job.frame.height);
-  };
-  const Box& box = candidate.box;
-  return {{back_x(box.x1), back_y(box.y1), back_x(box.x2), back_y(box.y2)},
-          candidate.score,
-          candidate.class_id};
+/// Whether one of the `rank` candidates before `own` suppresses it, kept or not.
+ZEROHOP_SHARED bool is_beaten(const Candidate& own, int rank, const SortKey* keys,
+                              const Candidate* candidates, const Selection& selection) {
+  for (int better = 0; better < rank; ++better) {
+    if (suppresses(candidates[index_of(keys[better])], own, selection)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+ZEROHOP_SHARED Object to_object(const Candidate& candidate, const Selection& selection,
+                                const Mapping& mapping) {
+  const Box box =
+      selection.is_rotated ? hull(turned(candidate.box, candidate.angle)) : candidate.box;
+  return {mapping.back_and_clipped(box), candidate.score, candidate.class_id};
 }
 
 }  // namespace zerohop

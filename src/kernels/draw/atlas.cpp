@@ -112,7 +112,8 @@ class Typesetter {
 
 }  // namespace
 
-Atlas Atlas::draw(Queue& queue, std::span<const std::string> labels, int text_size) {
+Atlas Atlas::draw(Queue& queue, std::span<const std::string> labels, int text_size,
+                  std::span<const Labels> class_names) {
   const Typesetter typesetter(text_size);
   Strip strip(typesetter.line_height());
   std::vector<int> starts{0};
@@ -127,6 +128,16 @@ Atlas Atlas::draw(Queue& queue, std::span<const std::string> labels, int text_si
     add({&symbol, 1});
   }
   std::ranges::for_each(labels, add);
+  std::vector<int> firsts;
+  for (const Labels& names : class_names) {
+    firsts.push_back(static_cast<int>(starts.size()) - 1);
+    // ImageNet's names are lists of synonyms, of which one is enough for a picture.
+    for (const std::string_view name : names) {
+      add(name.substr(0, name.find(", ")));
+    }
+  }
+  const std::size_t sprite_starts = starts.size();
+  starts.insert(starts.end(), firsts.begin(), firsts.end());
 
   const std::vector<std::uint8_t> coverage = strip.by_rows();
   Atlas atlas{.starts = queue.upload(std::as_bytes(std::span(starts))),
@@ -134,6 +145,7 @@ Atlas Atlas::draw(Queue& queue, std::span<const std::string> labels, int text_si
   atlas.view = {.starts = atlas.starts.as<int>(),
                 .coverage = atlas.coverage.as<std::uint8_t>(),
                 .labels = static_cast<int>(labels.size()),
+                .classifiers = atlas.starts.as<int>() + sprite_starts,
                 .size = {strip.width(), typesetter.line_height()}};
   return atlas;
 }

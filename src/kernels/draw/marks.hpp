@@ -3,60 +3,18 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/convert/converter.hpp"
-#include "kernels/draw/painter.hpp"
+#include "kernels/draw/canvas.hpp"
 
-// What is drawn for one object. Everything is opaque and lies on whole 2x2 blocks, so edges stay
-// crisp under 4:2:0 and a block's colour depends only on the last mark that covers it.
+// Outlines and labels. A job has `count` of each kind. They are opaque and lie on whole 2x2 blocks,
+// so edges stay crisp under 4:2:0 and a block's colour depends only on the last mark that covers
+// it.
 
 namespace zerohop {
 
-/// Even coordinates; the right and bottom are exclusive.
-struct Rect {
-  int left;
-  int top;
-  int right;
-  int bottom;
-
-  ZEROHOP_SHARED bool contains(int x, int y) const {
-    return x >= left && x < right && y >= top && y < bottom;
-  }
-  ZEROHOP_SHARED bool is_empty() const { return left >= right || top >= bottom; }
-  ZEROHOP_SHARED Rect inset(int by) const { return {left + by, top + by, right - by, bottom - by}; }
-  ZEROHOP_SHARED Rect clipped_to(const Rect& other) const {
-    return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
-            std::min(bottom, other.bottom)};
-  }
-  ZEROHOP_SHARED bool covers(const Rect& other) const {
-    return left <= other.left && top <= other.top && right >= other.right && bottom >= other.bottom;
-  }
-};
-
-ZEROHOP_SHARED Rect bounds_of(const ImageView& canvas) {
-  return {0, 0, round_up(canvas.size.width, 2), round_up(canvas.size.height, 2)};
-}
-
-/// A track keeps its colour; an object that has none takes its class's.
-ZEROHOP_SHARED Block color_of(const Object& object) {
-  constexpr std::array<std::uint32_t, 12> kPalette{0x2563EB, 0xF59E0B, 0x10B981, 0xE11D48,
-                                                   0x8B5CF6, 0x22D3EE, 0xEA580C, 0xA3E635,
-                                                   0xD946EF, 0x0F766E, 0xFACC15, 0xF9A8D4};
-  const auto index = static_cast<unsigned>(object.track > 0 ? object.track - 1 : object.class_id);
-  const std::uint32_t rgb = kPalette[index % kPalette.size()];
-  const auto red = static_cast<float>(rgb >> 16);
-  const auto green = static_cast<float>((rgb >> 8) & 0xFF);
-  const auto blue = static_cast<float>(rgb & 0xFF);
-  const float luma = 0.299F * red + 0.587F * green + 0.114F * blue;
-  const auto level = static_cast<std::uint8_t>(to_level(luma));
-  return {{level, level, level, level},
-          static_cast<std::uint8_t>(to_level(128 + (blue - luma) / 1.772F)),
-          static_cast<std::uint8_t>(to_level(128 + (red - luma) / 1.402F))};
-}
-
-/// The object's box on the grid, inside the canvas. NaN counts as 0.
-ZEROHOP_SHARED Rect frame_of(const Object& object, const PaintJob& job) {
+/// The box on the grid, inside the canvas. NaN counts as 0.
+ZEROHOP_SHARED Rect frame_of(const Box& in_source, const PaintJob& job) {
   const Rect bounds = bounds_of(job.canvas);
-  const Box box = job.viewport.to_canvas(object.box);
+  const Box box = job.viewport.to_canvas(in_source);
   const auto snap = [](float value, int limit) {
     const float inside = std::min(std::max(0.0F, value), static_cast<float>(limit));
     return 2 * nearest(inside / 2);
@@ -72,14 +30,19 @@ struct Outline {
   bool dashed;
   Block color;
 
-  ZEROHOP_SHARED static Outline of(const Object& object, const PaintJob& job) {
-    return {frame_of(object, job), line_width_for(job.canvas.size), object.predicted,
-            color_of(object)};
+  ZEROHOP_SHARED static int count(const PaintJob& job) { return job.objects.header->count; }
+
+  ZEROHOP_SHARED static Outline of(int index, const PaintJob& job) {
+    const Object& object = job.objects.items[index];
+    const bool has_own_shape =
+        is_region(object, job) || detail_of(object, Detail::Kind::RotatedBox, job) != nullptr;
+    return {has_own_shape ? Rect{} : reach_of(index, job), line_width_for(job.canvas.size),
+            object.predicted, color_of(object)};
   }
 
   /// No less than its area, and quick to find.
-  ZEROHOP_SHARED static Rect reach_of(const Object& object, const PaintJob& job) {
-    return frame_of(object, job);
+  ZEROHOP_SHARED static Rect reach_of(int index, const PaintJob& job) {
+    return frame_of(job.objects.items[index].box, job);
   }
 
   /// The part of `area` that it leaves alone.
@@ -96,26 +59,41 @@ struct Outline {
   }
 };
 
-/// A tab on the box's top left corner that reads like "person #12 91%".
+/// A tab on the box's top left corner that reads like "person #12 91%", and then names the best
+/// class of the last second stage. The frame's own classes, and regions, are listed in its corner.
 struct Label {
   Rect area;
   int margin;
-  /// The class name's sprite, or -1. The symbols follow it.
+  /// Sprites, or -1. The symbols lie between the two.
   int name;
+  int second_name;
   int symbol_count;
-  std::array<std::uint8_t, 28> symbols;
+  std::array<std::uint8_t, 32> symbols;
   Block color;
 
-  ZEROHOP_SHARED static Label of(const Object& object, const PaintJob& job) {
-    Label label{};
-    label.compose(object, job.atlas);
-    label.place(frame_of(object, job), job);
-    label.color = color_of(object);
+  /// The frame's come first.
+  ZEROHOP_SHARED static int count(const PaintJob& job) {
+    return listed_classes(job) + job.objects.header->count;
+  }
+
+  ZEROHOP_SHARED static Label of(int index, const PaintJob& job) {
+    Label label{.second_name = -1};
+    if (const int listed = listed_classes(job); index < listed) {
+      const StoredClass& own = frame_classes(job)->values<StoredClass>()[index];
+      label.name = sprite_of(own, job.atlas);
+      label.add_score(own.score);
+      label.color = palette_color(own.class_id);
+    } else {
+      const Object& object = job.objects.items[index - listed];
+      label.compose(object, job);
+      label.color = color_of(object);
+    }
+    label.place(anchor_of(index, job), job);
     return label;
   }
 
-  ZEROHOP_SHARED static Rect reach_of(const Object& object, const PaintJob& job) {
-    const int top = frame_of(object, job).top;
+  ZEROHOP_SHARED static Rect reach_of(int index, const PaintJob& job) {
+    const int top = anchor_of(index, job).top;
     const int height = job.atlas.size.height;
     return {0, top - height, bounds_of(job.canvas).right, top + height};
   }
@@ -155,8 +133,56 @@ struct Label {
     }
   }
 
-  ZEROHOP_SHARED void compose(const Object& object, const AtlasView& atlas) {
-    const bool has_name = object.class_id >= 0 && object.class_id < atlas.labels;
+  ZEROHOP_SHARED void add_score(float score) {
+    add(AtlasView::Space);
+    add_number(nearest(within(score, 0.0F, 1.0F) * 100));
+    add(AtlasView::Percent);
+  }
+
+  ZEROHOP_SHARED static int sprite_of(const StoredClass& one, const AtlasView& atlas) {
+    return atlas.classifiers[one.classifier] + one.class_id;
+  }
+
+  ZEROHOP_SHARED static const Detail* frame_classes(const PaintJob& job) {
+    return find_detail(job.details.of_frame(), Detail::Kind::Classes);
+  }
+
+  /// The best, and those of the rest that have some chance.
+  ZEROHOP_SHARED static int listed_classes(const PaintJob& job) {
+    constexpr float kLeastScore = 0.05F;
+    const Detail* const classes = frame_classes(job);
+    int count = 0;
+    while (classes != nullptr && count < classes->count &&
+           (count == 0 || classes->values<StoredClass>()[count].score >= kLeastScore)) {
+      ++count;
+    }
+    return count;
+  }
+
+  /// The box that it stands on.
+  ZEROHOP_SHARED static Rect anchor_of(int index, const PaintJob& job) {
+    const int listed = listed_classes(job);
+    if (index < listed || is_region(job.objects.items[index - listed], job)) {
+      const int height = job.atlas.size.height;
+      const int margin = round_up(height / 2, 2);
+      const int bottom = margin + (index + 1) * height;
+      return {margin, bottom, margin + 2, bottom + 2};
+    }
+    const Object& object = job.objects.items[index - listed];
+    Box box = object.box;
+    if (const Detail* const rotated = detail_of(object, Detail::Kind::RotatedBox, job)) {
+      const std::array<Point, 4> corners = corners_of(*rotated->values<RotatedBox>());
+      Point highest = corners[0];
+      for (const Point& corner : corners) {
+        highest = corner.y < highest.y ? corner : highest;
+      }
+      box = {highest.x, highest.y, box.x2 + box.width(), box.y2};
+    }
+    return frame_of(box, job);
+  }
+
+  ZEROHOP_SHARED void compose(const Object& object, const PaintJob& job) {
+    const bool has_name = object.class_id >= 0 && object.class_id < job.atlas.labels;
     name = has_name ? AtlasView::FirstLabel + object.class_id : -1;
     if (!has_name) {
       add_number(std::max(object.class_id, 0));
@@ -166,20 +192,32 @@ struct Label {
       add(AtlasView::Hash);
       add_number(object.track);
     }
-    if (!object.predicted) {
-      add(AtlasView::Space);
-      add_number(nearest(std::min(std::max(0.0F, object.score), 1.0F) * 100));
-      add(AtlasView::Percent);
+    if (!object.predicted && !is_region(object, job)) {
+      add_score(object.score);
     }
+    if (const Detail* const classes = detail_of(object, Detail::Kind::Classes, job);
+        classes != nullptr && classes->count > 0) {
+      add(AtlasView::Space);
+      add(AtlasView::Space);
+      second_name = sprite_of(*classes->values<StoredClass>(), job.atlas);
+    }
+  }
+
+  /// From -1 to `symbol_count`. It is -1 for a name that the label lacks.
+  ZEROHOP_SHARED int sprite_at(int index) const {
+    if (index < 0) {
+      return name;
+    }
+    return index < symbol_count ? symbols[index] : second_name;
   }
 
   /// Above the box, or inside it where the picture ends.
   ZEROHOP_SHARED void place(const Rect& frame, const PaintJob& job) {
     const int height = job.atlas.size.height;
     margin = height / 4;
-    int width = 2 * margin + (name >= 0 ? job.atlas.width_of(name) : 0);
-    for (int index = 0; index < symbol_count; ++index) {
-      width += job.atlas.width_of(symbols[index]);
+    int width = 2 * margin;
+    for (int index = -1; index <= symbol_count; ++index) {
+      width += sprite_at(index) < 0 ? 0 : job.atlas.width_of(sprite_at(index));
     }
     width = frame.is_empty() ? 0 : round_up(width, 2);
     const Rect bounds = bounds_of(job.canvas);
@@ -190,8 +228,11 @@ struct Label {
 
   /// How much ink lies at (x, y) of the text.
   ZEROHOP_SHARED int coverage(const AtlasView& atlas, int x, int y) const {
-    for (int index = name >= 0 ? -1 : 0; index < symbol_count && x >= 0; ++index) {
-      const int sprite = index < 0 ? name : symbols[index];
+    for (int index = -1; index <= symbol_count && x >= 0; ++index) {
+      const int sprite = sprite_at(index);
+      if (sprite < 0) {
+        continue;
+      }
       if (x < atlas.width_of(sprite)) {
         return atlas.coverage[y * atlas.size.width + atlas.starts[sprite] + x];
       }

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/arithmetic.hpp"
-#include "core/object_list.hpp"
+#include "core/result_lists.hpp"
 #include "kernels/draw/atlas.hpp"
 #include "zerohop/image.hpp"
 
@@ -32,6 +32,14 @@ struct Viewport {
             static_cast<float>(canvas.height) / region.height()};
   }
 
+  ZEROHOP_SHARED Point to_canvas(Point point) const {
+    return {(point.x - left) * x_scale, (point.y - top) * y_scale};
+  }
+
+  ZEROHOP_SHARED Point to_source(Point point) const {
+    return {point.x / x_scale + left, point.y / y_scale + top};
+  }
+
   ZEROHOP_SHARED Box to_canvas(const Box& box) const {
     return {(box.x1 - left) * x_scale, (box.y1 - top) * y_scale, (box.x2 - left) * x_scale,
             (box.y2 - top) * y_scale};
@@ -44,9 +52,10 @@ struct PaintJob {
   ObjectList objects;
   AtlasView atlas;
   Viewport viewport;
+  DetailList details;
 };
 
-/// Draws objects onto images in place: every outline first and then every label, so that no line
+/// Draws objects onto images in place: masks, then figures, outlines and labels, so that no line
 /// crosses a label. Where two overlap, the one that comes first in the list is on top.
 class Painter {
  public:

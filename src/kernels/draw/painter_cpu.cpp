@@ -1,15 +1,27 @@
-#include <ranges>
-
 #include "core/implementations.hpp"
+#include "kernels/draw/figures.hpp"
 #include "kernels/draw/marks.hpp"
 
 namespace zerohop {
 namespace {
 
+struct WholeCanvas {
+  Rect area;
+
+  template <class Paint>
+  void for_each_block(const Rect& part, const Paint& paint) const {
+    for (int y = part.top; y < part.bottom; y += 2) {
+      for (int x = part.left; x < part.right; x += 2) {
+        paint(x, y);
+      }
+    }
+  }
+};
+
 template <class Mark>
 void paint_all(const PaintJob& job) {
-  for (const Object& object : std::views::reverse(job.objects.objects())) {
-    const Mark mark = Mark::of(object, job);
+  for (int index = Mark::count(job) - 1; index >= 0; --index) {
+    const Mark mark = Mark::of(index, job);
     const Rect hole = mark.hole();
     for (int y = mark.area.top; y < mark.area.bottom; y += 2) {
       for (int x = mark.area.left; x < mark.area.right; x += 2) {
@@ -31,6 +43,8 @@ class CpuPainter final : public Painter {
   void enqueue(std::span<const PaintJob> jobs) override {
     for (const PaintJob& job : jobs) {
       queue_.submit([job] {
+        const WholeCanvas brush{bounds_of(job.canvas)};
+        Figures<WholeCanvas>(job, brush).paint_all();
         paint_all<Outline>(job);
         paint_all<Label>(job);
       });

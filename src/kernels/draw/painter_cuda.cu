@@ -1,6 +1,7 @@
 #include "core/cuda/cuda_support.hpp"
 #include "core/fixed_vector.hpp"
 #include "core/implementations.hpp"
+#include "kernels/draw/figures.hpp"
 #include "kernels/draw/marks.hpp"
 
 // A thread block owns a tile of the picture, and each thread some of its 2x2 blocks. Marks are
@@ -36,30 +37,37 @@ struct Touching {
   int warps;
 };
 
-template <class Mark>
-__device__ void paint_tile(const Touching<Mark>& touching, const PaintJob& job, const Rect& tile) {
-  const int lane = threadIdx.x % kWarpSize;
-  const int warp = threadIdx.x / kWarpSize;
-  for (int y = tile.top + 2 * warp; y < tile.bottom; y += 2 * kWarps) {
-    for (int x = tile.left + 2 * lane; x < tile.right; x += 2 * kWarpSize) {
-      if (const Mark* const mark = touching.topmost_at(x, y)) {
-        mark->paint(job, x, y);
+/// One thread's blocks of a tile. They are the same in every loop, so it needs no barrier.
+struct OwnBlocks {
+  Rect area;
+
+  template <class Paint>
+  __device__ void for_each_block(const Rect& part, const Paint& paint) const {
+    if (part.is_empty()) {
+      return;
+    }
+    const int lane = threadIdx.x % kWarpSize;
+    const int warp = threadIdx.x / kWarpSize;
+    for (int y = area.top + 2 * warp; y < part.bottom; y += 2 * kWarps) {
+      for (int x = area.left + 2 * lane; x < part.right; x += 2 * kWarpSize) {
+        if (y >= part.top && x >= part.left) {
+          paint(x, y);
+        }
       }
     }
   }
-}
+};
 
 template <class Mark>
 __device__ void paint_all(const PaintJob& job, const Rect& tile) {
   __shared__ Touching<Mark> touching;
   // Earlier objects lie on top, so the last run is painted first.
-  for (int end = job.objects.header->count; end > 0; end -= kThreads) {
+  for (int end = Mark::count(job); end > 0; end -= kThreads) {
     const int start = max(end - kThreads, 0);
     const int index = start + threadIdx.x;
-    bool touches =
-        index < end && !Mark::reach_of(job.objects.items[index], job).clipped_to(tile).is_empty();
+    bool touches = index < end && !Mark::reach_of(index, job).clipped_to(tile).is_empty();
     if (touches) {
-      const Mark mark = Mark::of(job.objects.items[index], job);
+      const Mark mark = Mark::of(index, job);
       touches = !mark.area.clipped_to(tile).is_empty() && !mark.hole().covers(tile);
       touching.marks[threadIdx.x] = mark;
     }
@@ -71,17 +79,29 @@ __device__ void paint_all(const PaintJob& job, const Rect& tile) {
       touching.warps = divide_up(end - start, int{kWarpSize});
     }
     if (__syncthreads_or(touches)) {
-      paint_tile(touching, job, tile);
+      OwnBlocks{tile}.for_each_block(tile, [&](int x, int y) {
+        if (const Mark* const mark = touching.topmost_at(x, y)) {
+          mark->paint(job, x, y);
+        }
+      });
       __syncthreads();
     }
   }
 }
 
+// Figures need more registers, which plain boxes should not pay for.
+template <bool kHasDetails>
 __global__ void __launch_bounds__(kThreads) paint(const __grid_constant__ Jobs jobs) {
   const PaintJob& job = jobs[blockIdx.z];
   const int left = blockIdx.x * kTile.width;
   const int top = blockIdx.y * kTile.height;
   const Rect tile{left, top, left + kTile.width, top + kTile.height};
+  if constexpr (kHasDetails) {
+    const OwnBlocks brush{tile.clipped_to(bounds_of(job.canvas))};
+    if (!brush.area.is_empty()) {
+      Figures<OwnBlocks>(job, brush).paint_all();
+    }
+  }
   paint_all<Outline>(job, tile);
   paint_all<Label>(job, tile);
 }
@@ -93,11 +113,13 @@ class CudaPainter final : public Painter {
   void enqueue(std::span<const PaintJob> jobs) override {
     in_chunks<kJobsPerLaunch>(jobs, [this](const Jobs& chunk) {
       dim3 grid(1, 1, chunk.size);
+      auto* kernel = paint<false>;
       for (const PaintJob& job : chunk) {
+        kernel = job.details.data != nullptr ? paint<true> : kernel;
         grid.x = std::max<unsigned>(grid.x, divide_up(job.canvas.size.width, kTile.width));
         grid.y = std::max<unsigned>(grid.y, divide_up(job.canvas.size.height, kTile.height));
       }
-      paint<<<grid, kThreads, 0, stream_of(queue_)>>>(chunk);
+      kernel<<<grid, kThreads, 0, stream_of(queue_)>>>(chunk);
       check_launch("draw a batch's objects");
     });
   }

@@ -5,10 +5,32 @@
 #include <limits>
 
 namespace zerohop {
+namespace {
 
-Placement Placement::of(Size image, Size frame, Fit fit) {
-  if (fit == Fit::Stretch) {
-    return {0, 0, frame};
+constexpr double kLargestSide = std::numeric_limits<int>::max();
+
+Placement covering(Size image, Size frame, Fit fit, float shown) {
+  // `shown` has often been rounded from a ratio of whole sizes, as 224 / 256 is.
+  constexpr double kSlack = 1e-4;
+  const double width = std::floor(frame.width / static_cast<double>(shown) + kSlack);
+  const double height = std::floor(frame.height / static_cast<double>(shown) + kSlack);
+  const auto at_least = [](double least, double exact) {
+    return static_cast<int>(std::clamp(exact, least, kLargestSide));
+  };
+  const bool keeps_aspect = fit != Fit::Stretch;
+  const Size size{at_least(width, keeps_aspect ? height * image.width / image.height : 0),
+                  at_least(height, keeps_aspect ? width * image.height / image.width : 0)};
+  const auto start = [fit](int spare) {
+    return -static_cast<int>(fit == Fit::EvenCrop ? std::nearbyint(spare / 2.0) : spare / 2.0);
+  };
+  return {start(size.width - frame.width), start(size.height - frame.height), size};
+}
+
+}  // namespace
+
+Placement Placement::of(Size image, Size frame, Fit fit, float shown) {
+  if (fit != Fit::Centred && fit != Fit::Corner) {
+    return covering(image, frame, fit, shown);
   }
   // In doubles, and with halves going to the even side, as the Python that trained the models.
   const double ratio = std::min(static_cast<double>(frame.width) / image.width,
@@ -29,8 +51,7 @@ Placement Placement::filling(Size image, Size frame) {
   const double ratio = std::max(static_cast<double>(frame.width) / image.width,
                                 static_cast<double>(frame.height) / image.height);
   const auto scaled = [&](int extent, double least) {
-    constexpr double kMost = std::numeric_limits<int>::max();
-    return static_cast<int>(std::clamp(std::nearbyint(extent * ratio), least, kMost));
+    return static_cast<int>(std::clamp(std::nearbyint(extent * ratio), least, kLargestSide));
   };
   const Size size{scaled(image.width, frame.width), scaled(image.height, frame.height)};
   return {(frame.width - size.width) / 2, (frame.height - size.height) / 2, size};

@@ -12,6 +12,11 @@ enum class Fit {
   /// Aspect kept, size rounded down, in the top left corner.
   Corner,
   Stretch,
+  /// Aspect kept, size rounded down, and just large enough to fill the frame, which shows its
+  /// middle. The odd pixel is cut off last.
+  Crop,
+  /// The same, but an even number of pixels is cut off first where there is an odd one.
+  EvenCrop,
 };
 
 /// The rectangle of a frame that a resized image covers.
@@ -20,7 +25,9 @@ struct Placement {
   int top = 0;
   Size size;
 
-  static Placement of(Size image, Size frame, Fit fit);
+  /// Where there is no padding, the image fills a frame that is larger by 1 / `shown`, and so shows
+  /// less.
+  static Placement of(Size image, Size frame, Fit fit, float shown = 1);
   /// Aspect kept, centred, and just large enough to fill the frame, beyond which it then reaches.
   static Placement filling(Size image, Size frame);
 

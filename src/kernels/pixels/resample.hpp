@@ -12,6 +12,8 @@ enum class Filter {
   Bilinear,
   /// A triangle that widens as the image shrinks, as Pillow's BILINEAR.
   Antialiased,
+  /// A cubic that widens likewise, as Pillow's BICUBIC.
+  Bicubic,
 };
 
 /// The source pixels, along one axis, that one resized pixel is made of.
@@ -19,21 +21,31 @@ struct Taps {
   int first;
   int end;
   float centre;
-  float inverse_radius;
+  float inverse_spread;
+  bool is_cubic;
 
-  ZEROHOP_SHARED Taps(int resized_index, int resized_extent, int source_extent, Filter filter) {
+  ZEROHOP_SHARED Taps(int resized_index, int resized_extent, int source_extent, Filter filter)
+      : is_cubic(filter == Filter::Bicubic) {
     const float scale = static_cast<float>(source_extent) / static_cast<float>(resized_extent);
-    const float radius = filter == Filter::Antialiased ? std::max(scale, 1.0F) : 1.0F;
+    const float spread = filter == Filter::Bilinear ? 1.0F : std::max(scale, 1.0F);
+    const float radius = is_cubic ? 2 * spread : spread;
     centre = (static_cast<float>(resized_index) + 0.5F) * scale;
-    inverse_radius = 1 / radius;
+    inverse_spread = 1 / spread;
     first = std::max(static_cast<int>(std::floor(centre - radius + 0.5F)), 0);
     end = std::min(static_cast<int>(std::floor(centre + radius + 0.5F)), source_extent);
   }
 
   /// Not normalised.
   ZEROHOP_SHARED float weight(int index) const {
-    const float distance = std::abs(static_cast<float>(index) + 0.5F - centre);
-    return std::max(1 - distance * inverse_radius, 0.0F);
+    const float distance = std::abs(static_cast<float>(index) + 0.5F - centre) * inverse_spread;
+    if (!is_cubic) {
+      return std::max(1 - distance, 0.0F);
+    }
+    // Keys' kernel, with a slope of -1/2 at a distance of 1.
+    if (distance < 1) {
+      return (1.5F * distance - 2.5F) * distance * distance + 1;
+    }
+    return distance < 2 ? -0.5F * (distance - 1) * (distance - 2) * (distance - 2) : 0;
   }
 };
 

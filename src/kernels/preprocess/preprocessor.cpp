@@ -6,7 +6,7 @@ namespace zerohop {
 
 PreprocessJob PreprocessJob::of(const ImageView& image, Size input, const InputFormat& format) {
   PreprocessJob job{SourceImage::of(image, Color{ColorModel::Rgb}),
-                    Placement::of(image.size, input, format.fit)};
+                    format.place(image.size, input)};
   if (format.bgr) {
     std::swap(job.source.transform.rows[0], job.source.transform.rows[2]);
   }

@@ -19,6 +19,10 @@ struct InputFormat {
   /// Channel c of the input is level * gain[c] + offset[c].
   Pixel gain{1, 1, 1};
   Pixel offset{};
+  /// For the fits that do not pad: the share of the image's shorter side that the input shows.
+  float shown = 1;
+
+  Placement place(Size image, Size input) const { return Placement::of(image, input, fit, shown); }
 
   ZEROHOP_SHARED float normalised(int channel, int level) const {
     return static_cast<float>(level) * gain[channel] + offset[channel];

@@ -34,12 +34,24 @@ float total_weight(const Taps& taps) {
   return total;
 }
 
+/// The columns of a resized image that lie in the input.
+struct Window {
+  int first = 0;
+  int count = 0;
+
+  static Window of(const Placement& placement, int input_width) {
+    return {std::max(-placement.left, 0), std::min(placement.size.width, input_width)};
+  }
+
+  friend bool operator==(const Window&, const Window&) = default;
+};
+
 /// `resample` for one channel, taken apart: source rows are blended, then columns are gathered.
 class ChannelResizer {
  public:
-  void prepare(const Channel& channel, Size source, Size resized, Filter filter) {
-    const bool has_same_columns = source == source_ && resized == resized_ && filter == filter_ &&
-                                  channel.x_stride == channel_.x_stride &&
+  void prepare(const Channel& channel, Size source, Size resized, Window window, Filter filter) {
+    const bool has_same_columns = source == source_ && resized == resized_ && window == window_ &&
+                                  filter == filter_ && channel.x_stride == channel_.x_stride &&
                                   channel.x_shift == channel_.x_shift;
     channel_ = channel;
     if (has_same_columns) {
@@ -47,6 +59,7 @@ class ChannelResizer {
     }
     source_ = source;
     resized_ = resized;
+    window_ = window;
     filter_ = filter;
     // Interleaved neighbours are blended along with the channel, which is cheaper than parting
     // them. A rotated or mirrored image's values are too far apart, and are collected first.
@@ -59,7 +72,7 @@ class ChannelResizer {
     build_columns(spacing);
   }
 
-  int padded_width() const { return round_up(resized_.width, rows::kPadding); }
+  int padded_width() const { return round_up(window_.count, rows::kPadding); }
 
   void resize_row(int y, float* out) {
     const Taps down = weighty_taps(y, resized_.height, source_.height, filter_);
@@ -74,15 +87,15 @@ class ChannelResizer {
  private:
   void build_columns(int spacing) {
     const auto taps_of = [this](int x) {
-      return weighty_taps(x, resized_.width, source_.width, filter_);
+      return weighty_taps(window_.first + x, resized_.width, source_.width, filter_);
     };
     taps_ = 0;
-    for (int x = 0; x < resized_.width; ++x) {
+    for (int x = 0; x < window_.count; ++x) {
       taps_ = std::max(taps_, taps_of(x).end - taps_of(x).first);
     }
     indices_.assign(static_cast<std::size_t>(taps_) * padded_width(), 0);
     weights_.assign(indices_.size(), 0);
-    for (int x = 0; x < resized_.width; ++x) {
+    for (int x = 0; x < window_.count; ++x) {
       const Taps across = taps_of(x);
       const float normaliser = 1 / total_weight(across);
       for (int column = across.first; column < across.end; ++column) {
@@ -107,6 +120,7 @@ class ChannelResizer {
   Channel channel_;
   Size source_;
   Size resized_;
+  Window window_;
   Filter filter_ = Filter::Bilinear;
   bool in_place_ = true;
   int span_ = 0;
@@ -128,9 +142,10 @@ class BandFiller {
   template <class T>
   void fill(int item, const PreprocessJob& job, int turn, int turns) {
     const Placement& placement = job.placement;
+    const Window window = Window::of(placement, size_.width);
     for (int channel = 0; channel < 3; ++channel) {
       resizers_[channel].prepare(job.source.view.channels[channel], job.source.view.size,
-                                 placement.size, config_.format.filter);
+                                 placement.size, window, config_.format.filter);
     }
     const int plane_width = resizers_[0].padded_width();
     const Shape& strides = config_.input.strides();
@@ -150,8 +165,8 @@ class BandFiller {
         T* const row =
             config_.input.data<T>() + item * strides[0] + channel * strides[1] + y * strides[2];
         const std::span<const float> values(&planes_[channel * plane_width],
-                                            covered ? placement.size.width : 0);
-        store_row(row, channel, placement.left, values);
+                                            covered ? window.count : 0);
+        store_row(row, channel, std::max(placement.left, 0), values);
       }
     }
   }

@@ -105,14 +105,18 @@ Kernel kernel_for(const Tensor& input) {
   return preprocess<StoreEach<Half>, kFilter>;
 }
 
+Kernel kernel_for(const Tensor& input, Filter filter) {
+  if (filter == Filter::Bicubic) {
+    return kernel_for<Filter::Bicubic>(input);
+  }
+  return filter == Filter::Bilinear ? kernel_for<Filter::Bilinear>(input)
+                                    : kernel_for<Filter::Antialiased>(input);
+}
+
 class CudaPreprocessor final : public Preprocessor {
  public:
   CudaPreprocessor(Queue& queue, const Config& config)
-      : queue_(queue),
-        config_(config),
-        kernel_(config.format.filter == Filter::Bilinear
-                    ? kernel_for<Filter::Bilinear>(config.input)
-                    : kernel_for<Filter::Antialiased>(config.input)) {}
+      : queue_(queue), config_(config), kernel_(kernel_for(config.input, config.format.filter)) {}
 
   void enqueue(std::span<const PreprocessJob> jobs) override {
     const Tensor& input = config_.input;

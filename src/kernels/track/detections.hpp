@@ -34,7 +34,10 @@ ZEROHOP_SHARED void read_detections(Team& team, Frame& frame, const ObjectList& 
   frame.detection_count = count;
   team.for_each(count, [&](int d) {
     const Object& object = input.items[frame.list[d]];
-    frame.detections[d] = {.box = object.box, .score = object.score, .class_id = object.class_id};
+    frame.detections[d] = {.box = object.box,
+                           .score = object.score,
+                           .class_id = object.class_id,
+                           .details = object.details};
   });
   team.fold_rows(
       count, count, Highest{},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/track/box_math.hpp"
+#include "core/box_math.hpp"
 #include "kernels/track/constants.hpp"
 
 // A constant-velocity Kalman filter in continuous time. Every noise is in proportion to the

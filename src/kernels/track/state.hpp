@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/team/team.hpp"
 #include "kernels/track/class_votes.hpp"
 #include "kernels/track/motion.hpp"
-#include "kernels/track/team.hpp"
 #include "kernels/track/tracker.hpp"
 
 namespace zerohop::track {
@@ -18,6 +18,7 @@ struct Track {
   /// The last detection.
   Box seen;
   float score = 0;
+  int details = 0;
   /// Seconds since the last detection.
   float unseen = 0;
   /// Seconds since the last detection that reached the confidence.
@@ -61,6 +62,7 @@ struct alignas(16) Detection {
   int class_id = 0;
   /// The track that it has claimed.
   int track = kNone;
+  int details = 0;
   Standing standing = Standing::Strong;
   /// It has no more claims to make.
   bool resigned = false;

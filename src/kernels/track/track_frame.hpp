@@ -61,6 +61,7 @@ ZEROHOP_SHARED void note_sighting(Track& track, const Detection& detection, floa
   track.classes.add(detection.class_id, certainty_of(detection.score));
   track.seen = detection.box;
   track.score = detection.score;
+  track.details = detection.details;
   track.unseen = 0;
   track.missed = false;
   if (detection.standing != Standing::Weak) {
@@ -123,16 +124,44 @@ ZEROHOP_SHARED bool is_reported(const Track& track, const Frame& frame) {
           area_of(intersection(box, frame.bounds)) > area_of(box) / 2);
 }
 
+/// How tracks are reported in a frame that they have been matched in.
+struct AsTheyAre {
+  ZEROHOP_SHARED const Track& of(const Track& track) const { return track; }
+  ZEROHOP_SHARED bool shows(const Track& track, const Frame& frame) const {
+    return is_reported(track, frame);
+  }
+};
+
+/// And in one that no detector looked at, `seconds` after the last that one did.
+struct CarriedOn {
+  float seconds = 0;
+
+  ZEROHOP_SHARED Track of(Track track) const {
+    track.motion.advance(lesser(seconds, kLongestStep));
+    track.doubted += seconds;
+    track.missed = true;
+    return track;
+  }
+
+  /// Nothing speaks against a track that was seen then.
+  ZEROHOP_SHARED bool shows(const Track& track, const Frame& frame) const {
+    const Track later = of(track);
+    return is_reported(track.missed ? later : track, frame) &&
+           is_sound(later.expected_box(frame.bounds));
+  }
+};
+
 /// Writes the objects in order of ID. Padding is cleared, so that equal results are equal bytes.
-template <class Team>
-ZEROHOP_SHARED void report(Team& team, const Frame& frame, const ObjectList& output) {
+template <class Team, class View>
+ZEROHOP_SHARED void report(Team& team, const Frame& frame, const ObjectList& output,
+                           const View& view) {
   const int count = team.select(frame.track_count, frame.list,
-                                [&](int t) { return is_reported(frame.tracks[t], frame); });
+                                [&](int t) { return view.shows(frame.tracks[t], frame); });
   int* const ids = frame.second_list;
   team.for_each(count, [&](int i) { ids[i] = frame.tracks[frame.list[i]].id; });
   const auto comes_before = [&](int i, int other) -> int { return ids[other] < ids[i]; };
   team.fold_rows(count, count, Sum{}, comes_before, [&](int i, int place) {
-    const Track& track = frame.tracks[frame.list[i]];
+    const Track& track = view.of(frame.tracks[frame.list[i]]);
     Object& object = output.items[place];
     memset(static_cast<void*>(&object), 0, sizeof(object));
     object.box = track.missed ? track.expected_box(frame.bounds) : track.seen;
@@ -140,6 +169,7 @@ ZEROHOP_SHARED void report(Team& team, const Frame& frame, const ObjectList& out
     object.class_id = track.classes.winner();
     object.track = track.id;
     object.predicted = track.missed;
+    object.details = track.missed ? 0 : track.details;
   });
   team.for_each(1, [&](int) {
     memset(static_cast<void*>(output.header), 0, sizeof(ObjectListHeader));
@@ -154,6 +184,13 @@ ZEROHOP_SHARED void track_frame(Team& team, const FrameJob& work, const Tracker:
               greater(0.0F, job.detections.header->confidence), work.first};
   StreamState state = work.first ? StreamState{.time = job.time} : *frame.state;
   frame.track_count = state.track_count;
+  // Such a frame changes no track, so the others get the results that they would without it.
+  if (job.detections.header->is_skipped && !work.first) {
+    const float seconds = greater(0.0F, static_cast<float>(job.time - state.time));
+    frame.track_count = job.frame_size == state.frame_size ? frame.track_count : 0;
+    report(team, frame, job.tracked, CarriedOn{seconds});
+    return;
+  }
   // When the clock stands still or jumps back, the frames are taken to keep their pace.
   if (const auto step = static_cast<float>(job.time - state.time); step > 0) {
     state.step = step;
@@ -171,7 +208,7 @@ ZEROHOP_SHARED void track_frame(Team& team, const FrameJob& work, const Tracker:
     mark_strays(team, frame);
   }
   state.last_id += confirm(team, frame, state.last_id);
-  report(team, frame, job.tracked);
+  report(team, frame, job.tracked, AsTheyAre());
 
   state.time = job.time;
   state.frame_size = job.frame_size;

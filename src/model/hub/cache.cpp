@@ -15,13 +15,14 @@
 #include "core/files.hpp"
 #include "core/scope_exit.hpp"
 #include "engine/onnx_file.hpp"
+#include "model/config_files.hpp"
 #include "model/hub/client.hpp"
 #include "model/hub/obvious_model.hpp"
 
 // A repository's folder, CACHE/hub/OWNER/REPOSITORY, holds:
 //   COMMIT/FILE   files that passed their checksums
 //   names/DIGEST  for a revision and a file as they were asked for, the COMMIT/FILE that they gave,
-//                 and then its weights' files, one a line. It is written last
+//                 and then its weights' and configuration files, one a line. It is written last
 //   lock          held while downloading, so that programs which start together download once
 //   partial       the download in progress. The next one overwrites what a killed one left
 
@@ -115,8 +116,30 @@ class Repository {
       wanted.file = weights_file(name_, file, location);
       record += fmt::format("{}/{}\n", store(wanted), wanted.file);
     }
+    for (const char* const config : {kConfigName, kPreprocessorName}) {
+      for (const fs::path& folder : config_folders(file)) {
+        wanted.file = folder / config;
+        if (store_if_there(wanted)) {
+          record += fmt::format("{}/{}\n", commit, wanted.file);
+          break;
+        }
+      }
+    }
     write_file_atomically(record_, record);
     return model;
+  }
+
+  /// A mirror may refuse a file that it lacks.
+  bool store_if_there(const Name& wanted) const {
+    try {
+      store(wanted);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != "io.not_found" && error.code() != "io.denied") {
+        throw;
+      }
+      return false;
+    }
   }
 
   /// Puts one file under its commit, unless it is there, and returns the commit.

@@ -21,9 +21,9 @@ double squared(double value) {
 
 }  // namespace
 
-DriftMeter::DriftMeter(const Detector& detector, const std::shared_ptr<const OnnxFile>& original,
+DriftMeter::DriftMeter(const Recipe& recipe, const std::shared_ptr<const OnnxFile>& original,
                        const Frames& frames, const std::function<void(double)>& on_progress)
-    : detector_(detector), frames_(frames), references_(std::min(frames.size(), kTrialFrames)) {
+    : recipe_(recipe), frames_(frames), references_(std::min(frames.size(), kTrialFrames)) {
   const int count = frames.size();
   for_each_frame(original, spread(count, count), [&](int frame, std::vector<Candidate> candidates) {
     double weight = kLeastWeight;
@@ -62,12 +62,13 @@ void DriftMeter::for_each_frame(
     const std::function<void(int, std::vector<Candidate>)>& visit) const {
   int place = 0;
   run_frames(network, frames_, which, [&](std::span<const Tensor> outputs, int count) {
-    const Head head = detector_.head_in(outputs);
+    const Head head = std::get<ObjectHead>(recipe_.head_in(outputs)).boxes;
     for (int item = 0; item < count; ++item) {
       std::vector<Candidate> candidates(head.candidates);
       for (int index = 0; index < head.candidates; ++index) {
         const float score = best_class(head, item, index, 0).score;
-        candidates[index] = {std::isfinite(score) ? score : 0, read_box(head, item, index)};
+        candidates[index] = {std::isfinite(score) ? score : 0,
+                             read_box(head, item, head.row_of(index))};
       }
       visit(place++, std::move(candidates));
     }

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "model/detector.hpp"
 #include "model/quantize/frames.hpp"
+#include "model/recipe.hpp"
 
 namespace zerohop::quantize {
 
@@ -17,7 +17,7 @@ namespace zerohop::quantize {
 class DriftMeter {
  public:
   /// Runs `original` on all frames, to choose those with most in them. `on_progress` gets 0 to 1.
-  DriftMeter(const Detector& detector, const std::shared_ptr<const OnnxFile>& original,
+  DriftMeter(const Recipe& recipe, const std::shared_ptr<const OnnxFile>& original,
              const Frames& frames, const std::function<void(double)>& on_progress);
 
   double measure(const std::shared_ptr<const OnnxFile>& network) const;
@@ -37,7 +37,7 @@ class DriftMeter {
   void for_each_frame(const std::shared_ptr<const OnnxFile>& network, const std::vector<int>& which,
                       const std::function<void(int, std::vector<Candidate>)>& visit) const;
 
-  const Detector& detector_;
+  const Recipe& recipe_;
   const Frames& frames_;
   std::vector<Reference> references_;
 };

@@ -69,9 +69,9 @@ void require_quantizable(const OnnxFile& file) {
   find_groups(draft);
 }
 
-Quantized quantized(const Detector& detector, const Frames& frames, bool searches,
+Quantized quantized(const Recipe& recipe, const Frames& frames, bool searches,
                     const ProgressHandler& on_progress) {
-  Draft draft = float_draft(*detector.file);
+  Draft draft = float_draft(*recipe.file);
   std::vector<Group> groups = find_groups(draft);
   upgrade_opset(draft, frames);
 
@@ -81,7 +81,7 @@ Quantized quantized(const Detector& detector, const Frames& frames, bool searche
   const Work work(draft, frames);
   if (searches) {
     // Of three passes over the frames, the meter makes the last.
-    const DriftMeter meter(detector, Draft(draft).finish(), frames, [&](double fraction) {
+    const DriftMeter meter(recipe, Draft(draft).finish(), frames, [&](double fraction) {
       on_progress({Step::Calibrating, (2 + fraction) / 3});
     });
     const Measure drift_of = [&](std::span<const Group> some) {
@@ -90,7 +90,7 @@ Quantized quantized(const Detector& detector, const Frames& frames, bool searche
     tune(groups, work, drift_of, on_progress);
   }
   if (groups.empty()) {
-    throw not_quantizable(*detector.file, "INT8 spoils its results in every layer",
+    throw not_quantizable(*recipe.file, "INT8 spoils its results in every layer",
                           "run it as it is");
   }
 

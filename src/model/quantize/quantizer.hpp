@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "model/detector.hpp"
 #include "model/quantize/frames.hpp"
+#include "model/recipe.hpp"
 #include "zerohop/quantize.hpp"
 
 namespace zerohop::quantize {
@@ -20,7 +20,7 @@ struct Quantized {
 /// Throws what `quantized` would for the file alone, before any frame is read.
 void require_quantizable(const OnnxFile& file);
 
-Quantized quantized(const Detector& detector, const Frames& frames, bool searches,
+Quantized quantized(const Recipe& recipe, const Frames& frames, bool searches,
                     const ProgressHandler& on_progress);
 
 }  // namespace zerohop::quantize

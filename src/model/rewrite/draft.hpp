@@ -18,7 +18,7 @@ bool has_subgraphs(const OnnxFile& file);
 /// stores, in a Constant node too, is an initialiser.
 class Draft {
  public:
-  /// `source` must outlive it, and have no subgraphs.
+  /// `source` must outlive it. What is kept of it must have no subgraphs.
   explicit Draft(const OnnxFile& source);
 
   const OnnxFile& source() const { return *source_; }

@@ -15,6 +15,7 @@ Merger::Merger(const JoinSetting& setting, StageContext& stage)
     const int batch = stage.batch_size();
     lists_ = &stage.add_pool(Purpose::Boundary, {.least = batch, .wanted = 4 * batch});
     lists_->reserve(ObjectList::bytes_for(max_objects_));
+    details_ = std::make_unique<DetailMerger>(stage);
   }
 }
 
@@ -47,6 +48,8 @@ void Merger::take(Sample& first, const Item& item, const Sample& part) {
       break;
     case Item::Kind::Objects:
       SampleInternals::objects(first) = SampleInternals::objects(part);
+      SampleInternals::details(first) = SampleInternals::details(part);
+      SampleInternals::class_names(first) = SampleInternals::class_names(part);
       first.set_labels(part.labels());
       break;
     case Item::Kind::Packet:
@@ -63,8 +66,11 @@ void Merger::gather_objects(Sample& first, std::span<const Sample* const> parts,
   unite_labels(parts, ports);
   const Buffer buffer = lists_->acquire(ObjectList::bytes_for(max_objects_));
   const ObjectList list = ObjectList::in(buffer);
-  *list.header = {};
+  *list.header = {.is_skipped = true};
+  details_->merge(first, parts, ports);
   for (std::size_t place = 0; place < ports.size(); ++place) {
+    const Buffer& given = SampleInternals::objects(*parts[ports[place]]);
+    list.header->is_skipped &= given && ObjectList::in(given).header->is_skipped;
     for (Object object : parts[ports[place]]->objects()) {
       if (list.header->count == max_objects_) {
         throw Error("misconfig.sample",
@@ -73,6 +79,7 @@ void Merger::gather_objects(Sample& first, std::span<const Sample* const> parts,
                     "raise max_objects in their Contracts");
       }
       object.class_id += first_classes_[place];
+      object.details = details_->moved(place, object.details);
       list.items[list.header->count++] = object;
     }
   }

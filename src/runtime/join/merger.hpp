@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/join/detail_merger.hpp"
 #include "runtime/join/rule.hpp"
 
 namespace zerohop {
@@ -25,6 +26,7 @@ class Merger {
   std::map<Item, std::vector<int>> takes_;
   int max_objects_;
   BufferPool* lists_ = nullptr;
+  std::unique_ptr<DetailMerger> details_;
 
   /// For each list of objects: its labels, and where its classes begin among the united ones.
   std::vector<std::shared_ptr<const Labels>> labels_;

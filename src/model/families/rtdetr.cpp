@@ -29,7 +29,7 @@ int parts_of(const OnnxFile& file, std::string output) {
 }  // namespace
 
 std::optional<Layout> recognise_rtdetr(const Evidence& evidence) {
-  if (evidence.outputs.size() != 1 || evidence.metadata("task") != "detect" ||
+  if (evidence.only_table() == nullptr || evidence.metadata("task") != "detect" ||
       evidence.metadata("names").empty() || !evidence.uses("GridSample")) {
     return std::nullopt;
   }
@@ -46,11 +46,12 @@ std::optional<Layout> recognise_rtdetr(const Evidence& evidence) {
       .format = {.fit = Fit::Stretch},
       .normalisation = {.divisor = 255},
       .size_multiple = 32,
-      .score_rule = is_labelled ? ScoreRule::Labelled : ScoreRule::Probabilities,
-      .box_rule = BoxRule::Fractions,
-      .scores = {.output = output.name, .first = kBoxColumns},
-      .boxes = {.output = output.name},
-      .needs_nms = false,
+      .head =
+          ObjectLayout{.score_rule = is_labelled ? ScoreRule::Labelled : ScoreRule::Probabilities,
+                       .box_rule = BoxRule::Fractions,
+                       .scores = {.output = output.name, .first = kBoxColumns},
+                       .boxes = {.output = output.name},
+                       .needs_nms = false},
       .labels = evidence.labels(is_labelled || is_open ? Shape::kDynamic : columns - kBoxColumns)};
 }
 

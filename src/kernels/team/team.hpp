@@ -4,12 +4,12 @@
 
 #include "core/arithmetic.hpp"
 
-// The tracker is written once, for a team of threads that all run the same code. They share work
+// Some work is written once, for a team of threads that all run the same code. They share work
 // only through the team's loops, each of which ends with a barrier. A loop's items may run in any
 // order, so no item reads what another item of that loop writes. Nor does code between two loops
 // read what the second writes, because another thread may be in it already.
 
-namespace zerohop::track {
+namespace zerohop {
 
 /// An integer that orders candidates. 0 means that there is none.
 using Rank = std::uint64_t;
@@ -81,4 +81,4 @@ struct SoloTeam {
   static void raise(Rank& best, Rank offer) { best = Highest{}(best, offer); }
 };
 
-}  // namespace zerohop::track
+}  // namespace zerohop

@@ -13,8 +13,11 @@ namespace zerohop {
 /// Throws misconfig.option for a value that is out of range.
 void validate(const ModelOptions& options);
 
+/// The ID of the class that has this name or number. Throws misconfig.option if none has.
+int find_class(const Labels& labels, const std::string& name);
+
 /// A network that was recognised or has a manifest, with the user's options checked against it.
-struct Detector {
+struct Recipe {
   std::shared_ptr<const OnnxFile> file;
   ModelOptions options;
   bool from_manifest = false;
@@ -23,10 +26,13 @@ struct Detector {
   /// For each of the head's classes, the ID that it is reported as, or -1 to drop it.
   std::vector<int> class_ids;
 
-  static Detector of(const ModelFile& model, const ModelOptions& options);
+  static Recipe of(const ModelFile& model, const ModelOptions& options);
 
-  /// Points a Head at an open network's outputs. Extents that the file left open are checked here.
-  Head head_in(std::span<const Tensor> outputs) const;
+  /// Points into an open network's outputs. Extents that the file left open are checked here.
+  AnyHead head_in(std::span<const Tensor> outputs) const;
+
+  /// Throws misconfig.option, saying that `feature` is for those tasks alone.
+  void require_task(std::initializer_list<Task> tasks, std::string_view feature) const;
 };
 
 }  // namespace zerohop

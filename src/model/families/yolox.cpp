@@ -6,7 +6,7 @@
 namespace zerohop {
 
 std::optional<Layout> recognise_yolox(const Evidence& evidence) {
-  if (evidence.outputs.size() != 1) {
+  if (evidence.only_table() == nullptr) {
     return std::nullopt;
   }
   const Shape& shape = evidence.outputs[0].shape;
@@ -18,14 +18,15 @@ std::optional<Layout> recognise_yolox(const Evidence& evidence) {
     return std::nullopt;
   }
   const std::string& output = evidence.outputs[0].name;
+  const ObjectLayout head{.score_rule = ScoreRule::Objectness,
+                          // An export with --decode_in_inference takes the exponentials itself.
+                          .box_rule = evidence.uses("Exp") ? BoxRule::Pixels : BoxRule::GridCells,
+                          .scores = {.output = output, .first = kBoxColumns},
+                          .boxes = {.output = output}};
   return Layout{.family = "yolox",
                 .format = {.fit = Fit::Corner, .padding = 114, .bgr = true},
                 .size_multiple = 32,
-                .score_rule = ScoreRule::Objectness,
-                // An export with --decode_in_inference takes the exponentials itself.
-                .box_rule = evidence.uses("Exp") ? BoxRule::Pixels : BoxRule::GridCells,
-                .scores = {.output = output, .first = kBoxColumns},
-                .boxes = {.output = output},
+                .head = head,
                 .labels = default_labels(static_cast<int>(shape[2]) - kBoxColumns - 1)};
 }
 

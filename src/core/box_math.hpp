@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 
 #include "core/arithmetic.hpp"
 #include "zerohop/geometry.hpp"
 
-namespace zerohop::track {
+namespace zerohop {
 
 // Unlike std::min and std::max these take values, so device code can pass them constants.
 template <class T>
@@ -16,6 +17,12 @@ ZEROHOP_SHARED T lesser(T a, T b) {
 template <class T>
 ZEROHOP_SHARED T greater(T a, T b) {
   return a < b ? b : a;
+}
+
+/// NaN becomes `least`.
+template <class T>
+ZEROHOP_SHARED T within(T value, T least, T most) {
+  return lesser(greater(least, value), most);
 }
 
 ZEROHOP_SHARED float square(float value) {
@@ -55,6 +62,27 @@ ZEROHOP_SHARED Box widened(const Box& box, Vector by) {
   return {box.x1 - by.x, box.y1 - by.y, box.x2 + by.x, box.y2 + by.y};
 }
 
+ZEROHOP_SHARED Box box_at(Point point) {
+  return {point.x, point.y, point.x, point.y};
+}
+
+ZEROHOP_SHARED std::array<Point, 4> corners_of(const RotatedBox& box) {
+  const float cosine = std::cos(box.angle) / 2;
+  const float sine = std::sin(box.angle) / 2;
+  const auto corner = [&](float along, float across) -> Point {
+    return {box.centre.x + along * cosine - across * sine,
+            box.centre.y + along * sine + across * cosine};
+  };
+  return {corner(box.width, box.height), corner(box.width, -box.height),
+          corner(-box.width, -box.height), corner(-box.width, box.height)};
+}
+
+ZEROHOP_SHARED Box hull(const RotatedBox& box) {
+  const std::array<Point, 4> corners = corners_of(box);
+  return hull(hull(box_at(corners[0]), box_at(corners[1])),
+              hull(box_at(corners[2]), box_at(corners[3])));
+}
+
 /// Most pairs of boxes are apart, and this is the quick way to find that out.
 ZEROHOP_SHARED bool apart(const Box& a, const Box& b) {
   const Box shared = intersection(a, b);
@@ -78,4 +106,4 @@ ZEROHOP_SHARED bool is_sound(const Box& box) {
          box.width() > kThinnest && box.height() > kThinnest;
 }
 
-}  // namespace zerohop::track
+}  // namespace zerohop
