@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-foreach(program jpeg_rate network_rate)
+foreach(program jpeg_rate network_rate track_rate)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE zerohop zerohop_internals CLI11::CLI11
                                            nlohmann_json::nlohmann_json)
