@@ -22,7 +22,8 @@ enum class Backend {
 /// The floating-point type that a network computes in. Quantised layers keep their integers. One
 /// that is named is honoured or refused, and Backend::Auto looks for a back end that has it.
 enum class Precision {
-  /// FP16 on the native engine and TensorRT, and the file's own on ONNX Runtime. OpenVINO takes BF16
+  /// FP16 on the native engine and TensorRT, and the file's own on ONNX Runtime. OpenVINO takes
+  /// BF16
   /// for a convolutional detector on a CPU that has it, and else FP32.
   Auto,
   Fp32,

@@ -86,7 +86,7 @@ class TransferNode final : public Node {
       if (Buffer& details = SampleInternals::details(sample); must_move(details)) {
         const Buffer copy = details_->acquire(details.size());
         queue_->copy(details.slice(0, sizeof(DetailListHeader)), copy);
-        detail_copies_.push_back({std::exchange(details, copy), copy});
+        detail_copies_.emplace_back(std::exchange(details, copy), copy);
       }
     }
     if (to_host() && !detail_copies_.empty()) {

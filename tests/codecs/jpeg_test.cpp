@@ -108,7 +108,8 @@ TEST(JpegFormulas, GiveFilesAsTrueAndAsSmallAsLibjpegTurbos) {
   for (const int quality : {1, 30, 90, 100}) {
     JpegCompressor library(*cpu, quality);
     for (const Image& image : ragged_images()) {
-      SCOPED_TRACE(::testing::Message() << "quality " << quality << ", width " << image.size().width);
+      SCOPED_TRACE(::testing::Message()
+                   << "quality " << quality << ", width " << image.size().width);
       const std::string ours = encoded_in_turn(image.view(), quality, kInterval);
       const std::string_view theirs = library.compress(image.view());
       const auto likeness = [&](std::string_view file) {
@@ -117,14 +118,16 @@ TEST(JpegFormulas, GiveFilesAsTrueAndAsSmallAsLibjpegTurbos) {
       EXPECT_GT(likeness(ours), likeness(theirs) - 0.2);
       // Each restart has its marker, and three colours to state in full.
       const int restarts = jpeg::count_units(image.size()) / kInterval + 1;
-      EXPECT_LT(std::ssize(ours), std::ssize(theirs) * 103 / 100 + std::ptrdiff_t{8} * restarts + 16);
+      EXPECT_LT(std::ssize(ours),
+                std::ssize(theirs) * 103 / 100 + std::ptrdiff_t{8} * restarts + 16);
     }
   }
 }
 
 TEST(JpegFormulas, KeepExtremesAtTheHighestQuality) {
   for (const Image& image : extreme_images()) {
-    EXPECT_GT(psnr(decoded(encoded_in_turn(image.view(), 100, kInterval), image.size()), image), 55);
+    EXPECT_GT(psnr(decoded(encoded_in_turn(image.view(), 100, kInterval), image.size()), image),
+              55);
   }
 }
 

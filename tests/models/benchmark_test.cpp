@@ -78,8 +78,9 @@ TEST_P(Benchmarks, MeasureBothPassesAndEachLayer) {
     EXPECT_LE(pass.latency.max, pass.seconds);
   }
   EXPECT_EQ(result.layers_status, "measured");
+  // The engine takes a window that cuts the image into patches for a dense layer.
   EXPECT_THAT(result.layers,
-              Contains(Field(&LayerTime::operation, HasSubstr(is_gpu ? "convolve" : "Conv"))));
+              Contains(Field(&LayerTime::operation, HasSubstr(is_gpu ? "dense" : "Conv"))));
   EXPECT_THAT(device().uuid(),
               MatchesRegex(is_gpu ? "GPU-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}" : ""));
   EXPECT_NE(result.telemetry.status, "");

@@ -66,7 +66,9 @@ ZEROHOP_TEST_ON_EVERY_DEVICE(DetailsInAGraph);
 /// The toy's masks are of the pixels that have the object's colour, which fill its box.
 void expect_own_mask(const Sample& sample, const Object& object) {
   const std::optional<Mask> mask = sample.details(object).mask();
-  ASSERT_TRUE(mask);
+  if (!mask) {
+    FAIL() << "it has no mask";
+  }
   const Image image = mask->image();
   std::int64_t area = 0;
   for (int y = 0; y < kScene.height; ++y) {

@@ -126,6 +126,7 @@ ZEROHOP_SHARED bool is_reported(const Track& track, const Frame& frame) {
 
 /// How tracks are reported in a frame that they have been matched in.
 struct AsTheyAre {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): tracks live in the stream's state.
   ZEROHOP_SHARED const Track& of(const Track& track) const { return track; }
   ZEROHOP_SHARED bool shows(const Track& track, const Frame& frame) const {
     return is_reported(track, frame);

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <memory_resource>
+#include <span>
 #include <vector>
 
 #include "core/detail_list.hpp"
@@ -21,7 +22,8 @@ struct CropResult {
 
   void assign(const Detail& detail) {
     const auto* const first = reinterpret_cast<const Unit*>(&detail);
-    memory.assign(first, first + detail.bytes / sizeof(Unit));
+    const std::span units(first, detail.bytes / sizeof(Unit));
+    memory.assign(units.begin(), units.end());
   }
 
   const Detail& detail() const { return *reinterpret_cast<const Detail*>(memory.data()); }
