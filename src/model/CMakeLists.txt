@@ -51,6 +51,7 @@ zerohop_part(model
     resize/cell_tables.cpp
     resize/constants.cpp
     resize/layer_rules.cpp
+    resize/ranking_rules.cpp
     resize/resize.cpp
     resize/shape_rules.cpp
     resize/step.cpp

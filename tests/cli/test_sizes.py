@@ -147,6 +147,15 @@ def over_the_size(net, stem):
     return net.reshape(net.op("Div", net.flat(stem, WIDTH), net.floats(128)), [1, WIDTH, 64, 64])
 
 
+def row_of_the_best_cell(net, stem):
+    best = net.op("ReduceMax", net.flat(stem, WIDTH), axes=[1], keepdims=0)
+    net.nodes.append(
+        onnx.helper.make_node("TopK", [best, net.constant([1], np.int64)], ["top", "cell"])
+    )
+    row = net.op("Div", "cell", net.constant(64, np.int64))
+    return net.op("Add", stem, net.op("Cast", row, to=onnx.TensorProto.FLOAT))
+
+
 def running_sum(net, stem):
     return net.op("CumSum", stem, net.constant(3, np.int64))
 
@@ -162,6 +171,7 @@ def running_sum(net, stem):
         (plus_its_transpose, "pairs"),
         (over_its_width, "extents"),
         (over_the_size, "image's size"),
+        (row_of_the_best_cell, "number of a cell"),
         (running_sum, "CumSum"),
     ],
 )
@@ -192,7 +202,9 @@ def test_the_size_must_be_a_multiple_of_every_stride(cpu, still, tmp_path):
 
 
 @needs_data
-@pytest.mark.parametrize("name", ["yolox_nano", "yolov8n_int8", "yolo11n_int8"])
+@pytest.mark.parametrize(
+    "name", ["yolox_nano", "yolov8n_int8", "yolo11n_int8", "yolo26n_int8", "yolov8n-seg_int8"]
+)
 def test_stock_files(cpu, tmp_path, name):
     data = Path(os.environ["ZEROHOP_TEST_DATA"])
     model = data / f"models/{name}.onnx"

@@ -117,12 +117,46 @@ Axes slide_window(Step& step, const Integers& window) {
   return axes;
 }
 
+/// Rows or columns after each has become `factor` of them.
+Axis finer(const Step& step, Axis axis, float factor) {
+  if (factor != 1) {
+    step.require(axis.is_side() && factor > 1 && factor == std::floor(factor) &&
+                     std::fmod(axis.strides[0], factor) == 0,
+                 "does not enlarge the image by a whole factor");
+    axis.strides[0] /= static_cast<int>(factor);
+  }
+  return axis;
+}
+
 Results convolve(Step& step) {
   step.require(step.is_constant(1));
   const Axes weights = step.axes(1);
   step.require(weights.size() == 4);
   Axes axes = slide_window(step, {weights[2].count, weights[3].count});
   axes[1] = weights[0];
+  return {axes};
+}
+
+/// Only the kind that gives each position a block of its own, as a mask head's does.
+Results convolve_transposed(Step& step) {
+  const onnx::NodeProto& node = step.node();
+  Axes axes = step.axes(0);
+  const Axes weights = step.axes(1);
+  step.require(step.is_constant(1) && axes.size() == 4 && weights.size() == 4 &&
+               axes[1].is_fixed());
+  const Integers window{weights[2].count, weights[3].count};
+  const auto is_all = [&](const char* name, std::int64_t value) {
+    return std::ranges::all_of(list_attribute(node, name),
+                               [&](auto each) { return each == value; });
+  };
+  step.require(list_attribute(node, "strides", {1, 1}) == window && is_all("dilations", 1) &&
+               is_all("pads", 0) && is_all("output_padding", 0) &&
+               integer_attribute(node, "group", 1) == 1 &&
+               list_attribute(node, "output_shape").empty());
+  axes[1] = weights[1];
+  for (int side = 0; side < 2; ++side) {
+    axes[2 + side] = finer(step, axes[2 + side], static_cast<float>(window[side]));
+  }
   return {axes};
 }
 
@@ -162,14 +196,7 @@ Results enlarge(Step& step) {
   const std::vector<float> factors = resize_factors(step, axes);
   step.require(factors.size() == axes.size());
   for (std::size_t index = 0; index < axes.size(); ++index) {
-    const float factor = factors[index];
-    if (factor != 1) {
-      Axis& axis = axes[index];
-      step.require(axis.is_side() && factor > 1 && factor == std::floor(factor) &&
-                       std::fmod(axis.strides[0], factor) == 0,
-                   "does not enlarge the image by a whole factor");
-      axis.strides[0] /= static_cast<int>(factor);
-    }
+    axes[index] = finer(step, axes[index], factors[index]);
   }
   step.replace_list("sizes", 3, extents_at(axes, step.wanted()));
   return {axes};
@@ -193,12 +220,13 @@ Rules layer_rules() {
   Rules rules{{"AveragePool", pool},
               {"Conv", convolve},
               {"ConvInteger", convolve},
+              {"ConvTranspose", convolve_transposed},
               {"DynamicQuantizeLinear", quantize_dynamically},
               {"GlobalAveragePool", pool_globally},
               {"MatMul", multiply_matrices},
               {"MaxPool", pool},
               {"Resize", enlarge}};
-  for (const char* type : {"Add", "Div", "Max", "Min", "Mul", "Pow", "PRelu", "Sub"}) {
+  for (const char* type : {"Add", "Div", "Max", "Min", "Mod", "Mul", "Pow", "PRelu", "Sub"}) {
     rules[type] = combine_elements;
   }
   for (const char* type :

@@ -25,6 +25,21 @@ Integers measure(Step& step) {
   return {place("start", 0), std::max(place("start", 0), place("end", rank))};
 }
 
+/// The numbers of cells may be moved about and looked up, and nothing else.
+void follow_positions(Trace& trace, Step& step, const std::string& type) {
+  const std::set<std::string> movers{"Expand",         "Flatten", "Gather",
+                                     "GatherElements", "Tile",    "Unsqueeze"};
+  for (int input = 0; input < step.node().input_size(); ++input) {
+    if (trace.positions.contains(step.node().input(input))) {
+      step.require(movers.contains(type) && (input == 0 || type == "GatherElements"),
+                   "computes with the number of a cell");
+      if (input == 0) {
+        step.holds_positions(0);
+      }
+    }
+  }
+}
+
 void follow(Trace& trace, onnx::NodeProto& node, const Rules& rules) {
   Step step(trace, node);
   for (const std::string& output : node.output()) {
@@ -46,6 +61,7 @@ void follow(Trace& trace, onnx::NodeProto& node, const Rules& rules) {
   step.require(rules.contains(type), "is an operator that cannot be resized");
   const Results results = rules.at(type)(step);
   step.require(std::ssize(results) == node.output_size());
+  follow_positions(trace, step, type);
   for (const std::string& input : node.input()) {
     step.require(!trace.constants.is_measured(input), "computes with the extents of a tensor");
   }
@@ -110,6 +126,7 @@ std::shared_ptr<const OnnxFile> resized(const OnnxFile& file, Size exported, Siz
 
   Rules rules = layer_rules();
   rules.merge(shape_rules());
+  rules.merge(ranking_rules());
   for (onnx::NodeProto& node : *draft.graph().mutable_node()) {
     follow(trace, node, rules);
   }

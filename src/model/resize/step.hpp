@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,8 @@ struct Trace {
   Constants constants{draft};
   /// Of each tensor that depends on the pixels.
   std::map<std::string, Axes> axes;
+  /// The tensors whose values number cells, and so mean something else at another size.
+  std::set<std::string> positions;
 };
 
 /// A node that reads such a tensor: what its operator's rule looks at and changes. Whatever is
@@ -59,6 +62,8 @@ class Step {
   void replace(int index, onnx::TensorProto tensor);
   void replace_list(const std::string& attribute, int index, const Integers& values);
 
+  void holds_positions(int output) { trace_.positions.insert(node_.output(output)); }
+
   /// Counts a negative axis from the end.
   int axis(std::int64_t axis, std::size_t rank) const;
   /// Rows or columns after every `factor` of them have become one.
@@ -73,9 +78,10 @@ class Step {
 using Results = std::vector<Axes>;
 using Rules = std::map<std::string, Results (*)(Step&)>;
 
-/// Of the operators that do arithmetic, and of those that rearrange elements.
+/// Of the operators that do arithmetic, that rearrange elements, and that pick the best.
 Rules layer_rules();
 Rules shape_rules();
+Rules ranking_rules();
 
 /// Where this constant input runs along the cells of `partner`, with which it lines up from the
 /// last axis, writes it anew for the wanted size. It must hold each cell's position or stride.
