@@ -17,10 +17,12 @@ LoadedModel with_options(LoadedModel model, const ModelOptions& options) {
   return model;
 }
 
-/// A transformer's boxes, which are fractions, pass through every layer of its decoder. Other tasks
-/// than detection have not been measured.
+/// A transformer's boxes, which are fractions, pass through every layer of its decoder. A network
+/// that takes raw levels, as YOLOX does, misplaced 5% of its objects. Other tasks than detection
+/// have not been measured.
 bool stands_bf16(const Layout& layout) {
-  return layout.objects() != nullptr && layout.objects()->box_rule != BoxRule::Fractions;
+  return layout.objects() != nullptr && layout.objects()->box_rule != BoxRule::Fractions &&
+         layout.normalisation.divisor != 1;
 }
 
 }  // namespace
