@@ -14,6 +14,7 @@ import specimens_ultralytics
 import specimens_vision
 from agreement import REQUIRED_SHARE
 from differences import measure
+from frames import read_resized
 from harness import Json, Zerohop, conclude, execute, print_table, read_json_lines
 from specimen import Setting, Specimen
 
@@ -26,7 +27,7 @@ def at_input_size(images: list[Path], model: Path, zerohop: Zerohop, folder: Pat
     size = [manifest["manifest"]["input"][side] for side in ("width", "height")]
     copies = [folder / f"{image.stem}.png" for image in images]
     for image, copy in zip(images, copies, strict=True):
-        cv2.imwrite(str(copy), cv2.resize(cv2.imread(str(image)), size))
+        cv2.imwrite(str(copy), read_resized(image, *size))
     return copies
 
 

@@ -9,6 +9,14 @@ import numpy.typing as npt
 PADDING = 114
 
 
+def read_resized(image: Path, width: int, height: int) -> cv2.typing.MatLike:
+    """In BGR."""
+    picture = cv2.imread(str(image))
+    if picture is None:
+        raise ValueError(f"{image} is not an image")
+    return cv2.resize(picture, (width, height))
+
+
 def network_input(clip: Path, count: int, width: int, height: int) -> npt.NDArray[np.float32]:
     """Return frames from all through a clip: letterboxed, RGB, 0 to 1, NCHW."""
     video = cv2.VideoCapture(str(clip))

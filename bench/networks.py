@@ -10,7 +10,6 @@ from pathlib import Path
 from frames import network_input
 from harness import Json, WaitingPeer, Zerohop, conclude, execute, print_table, run_script
 
-PLAIN_ARCHITECTURES = ("yolox_s", "resnet50")
 CALIBRATION_FRAMES = 2
 PEERS = {"compiled": "torch.compile", "graphed": "PyTorch", "fp16": "zerohop, FP16"}
 
@@ -22,6 +21,7 @@ class Work:
     batch: int
     peer: str
     required_ratio: float
+    maker: str = "stand_in.py"
 
     @property
     def is_int8(self) -> bool:
@@ -32,10 +32,28 @@ WORKS = {
     "yolov8m": Work("yolov8m", 1024, 16, "compiled", 1.5),
     "yolov8n": Work("yolov8n", 640, 32, "compiled", 1.5),
     "yolo11m": Work("yolo11m", 640, 32, "compiled", 1.2),
-    "yolox_s": Work("yolox_s", 640, 32, "compiled", 1.2),
-    "resnet50": Work("resnet50", 224, 128, "compiled", 1.2),
+    "yolox_s": Work("yolox_s", 640, 32, "compiled", 1.2, "plain_stand_in.py"),
+    "resnet50": Work("resnet50", 224, 128, "compiled", 1.2, "plain_stand_in.py"),
     "latency": Work("yolov8m", 1024, 1, "graphed", 2),
     "int8": Work("yolov8m", 1024, 16, "fp16", 1.3),
+}
+FAMILIES = {
+    name: Work(name, size, batch, "compiled", 1, "family_stand_in.py")
+    for name, size, batch in [
+        ("yolov5n", 640, 32),
+        ("yolo26n", 640, 32),
+        ("yolov8n-seg", 640, 32),
+        ("yolov8n-pose", 640, 32),
+        ("yolov8n-obb", 640, 32),
+        ("ssd300", 300, 32),
+        ("ssdlite", 320, 64),
+        ("detr", 640, 16),
+        ("rtdetr", 640, 16),
+        ("superpoint", 512, 16),
+        ("vit", 224, 64),
+        ("dinov2", 224, 64),
+        ("lraspp", 512, 32),
+    ]
 }
 
 
@@ -43,14 +61,13 @@ class Contest:
     """One row of the table, and its files."""
 
     def __init__(self, name: str, options: argparse.Namespace, folder: Path) -> None:
-        work = WORKS[name]
+        work = (WORKS | FAMILIES)[name]
         self.work = replace(work, size=options.size or work.size, batch=options.batch or work.batch)
         self.options = options
         self.folder = folder
         self.zerohop = replace(Zerohop.from_options(options), batch=self.work.batch)
-        self.is_plain = work.architecture in PLAIN_ARCHITECTURES
         stem = folder / f"{work.architecture}_stand_in_{self.work.size}"
-        self.checkpoint = stem.with_suffix(".module" if self.is_plain else ".pt")
+        self.checkpoint = stem.with_suffix(".pt" if work.maker == "stand_in.py" else ".module")
         self.model = stem.with_suffix(".onnx")
         self.quantized = stem.with_suffix(".int8.onnx")
         self.pixels = folder / f"{name}.f32"
@@ -58,9 +75,9 @@ class Contest:
 
     def make_model(self) -> None:
         if not self.model.exists():
-            script = "plain_stand_in.py" if self.is_plain else "stand_in.py"
             design = ["--architecture", self.work.architecture, "--size", self.work.size]
-            run_script(self.folder, script, self.checkpoint, "--clip", self.options.clip, *design)
+            source = ["--clip", self.options.clip]
+            run_script(self.folder, self.work.maker, self.checkpoint, *source, *design)
 
     def make_inputs(self) -> None:
         clip, size = self.options.clip, self.work.size
@@ -139,7 +156,14 @@ def report(contests: dict[str, Contest], results: dict[str, Json], json_file: Pa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path, help="from bench/make-clip")
-    parser.add_argument("--only", nargs="+", choices=WORKS, default=list(WORKS))
+    parser.add_argument("--only", nargs="+", choices=WORKS | FAMILIES, default=list(WORKS))
+    parser.add_argument(
+        "--families",
+        action="store_const",
+        dest="only",
+        const=list(FAMILIES),
+        help="one network of each other family",
+    )
     parser.add_argument("--size", type=int, help="for every network, in place of its own")
     parser.add_argument("--seconds", type=float, default=2, help="for each measurement")
     parser.add_argument("--trials", action="store_true", help="save every kernel's time as well")

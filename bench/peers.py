@@ -129,7 +129,7 @@ def network_alone(options: argparse.Namespace, compiles: bool) -> Json:
         return optimised(frames)
 
     step = as_cuda_graph(forward) if on_gpu else forward
-    if not step().isfinite().all():
+    if not all(output.isfinite().all() for output in torch.utils._pytree.tree_leaves(step())):
         raise RuntimeError("the network's output is not finite")
 
     batches = 0

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import numpy.typing as npt
 import torch
 from pycocotools import mask as coco_mask
 
+from frames import read_resized
 from harness import Json
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
@@ -26,7 +26,7 @@ class Setting:
 
     def frames(self, width: int, height: int) -> torch.Tensor:
         """RGB from 0 to 1."""
-        pictures = [cv2.resize(cv2.imread(str(path)), (width, height)) for path in self.images[:6]]
+        pictures = [read_resized(path, width, height) for path in self.images[:6]]
         return torch.from_numpy(np.stack(pictures)).flip(3).permute(0, 3, 1, 2) / 255
 
 

@@ -66,8 +66,8 @@ def make_embedder(repository: str, setting: Setting) -> Specimen:
     )
 
 
-def make_rtdetr(setting: Setting) -> Specimen:
-    torch.manual_seed(0)
+def untrained_rtdetr() -> transformers.PreTrainedModel:
+    """RT-DETR-R18."""
     backbone = transformers.RTDetrResNetConfig(
         depths=[2, 2, 2, 2],
         hidden_sizes=[64, 128, 256, 512],
@@ -82,7 +82,12 @@ def make_rtdetr(setting: Setting) -> Specimen:
         freeze_backbone_batch_norms=False,
         num_labels=80,
     )
-    network = transformers.RTDetrForObjectDetection(config)
+    return transformers.RTDetrForObjectDetection(config)
+
+
+def make_rtdetr(setting: Setting) -> Specimen:
+    torch.manual_seed(0)
+    network = untrained_rtdetr()
     frames = setting.frames(640, 640)[:3]
     calibrate(network, lambda: network(frames))
     with torch.no_grad():
@@ -99,14 +104,19 @@ def make_rtdetr(setting: Setting) -> Specimen:
     return Specimen(both.model, predict, has_trained_features=False)
 
 
+def keep_activations_alive(network: torch.nn.Module) -> None:
+    """For an untrained network with no batch norms to calibrate."""
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            torch.nn.init.kaiming_normal_(layer.weight)
+
+
 def make_superpoint(setting: Setting) -> Specimen:
     torch.manual_seed(0)
     network = transformers.SuperPointForKeypointDetection(
         transformers.SuperPointConfig(max_keypoints=300)
     )
-    for layer in network.modules():
-        if isinstance(layer, torch.nn.Conv2d):
-            torch.nn.init.kaiming_normal_(layer.weight)
+    keep_activations_alive(network)
     processor = transformers.SuperPointImageProcessor(do_grayscale=True)
     both = Exported(network, processor, ["keypoints", "scores", "descriptors", "mask"], setting)
 
