@@ -19,7 +19,11 @@ dependencies:
   - libhwy=1
   - freetype=2
   - harfbuzz=14
+  - libraqm=0.11
+  - fontconfig=2
   - font-ttf-opensans=3.003
+  - font-ttf-noto
+  - font-ttf-noto-cjk
   - libarchive=3.8=lgpl*
   - libcurl=8
   - openssl=3

@@ -9,8 +9,10 @@ foreach(program jpeg_rate network_rate track_rate)
   endif()
 endforeach()
 
-add_executable(runtime_overhead runtime_overhead.cpp)
-target_link_libraries(runtime_overhead PRIVATE zerohop fmt::fmt)
+foreach(program run_cycles runtime_overhead)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE zerohop fmt::fmt)
+endforeach()
 
 add_executable(decode_rate decode_rate.cpp)
 target_link_libraries(decode_rate PRIVATE CLI11::CLI11 fmt::fmt Threads::Threads)

@@ -13,7 +13,7 @@
 #include "core/stopwatch.hpp"
 #include "core/worker_pool.hpp"
 #include "media/jpeg_compressor.hpp"
-#include "media/still_file.hpp"
+#include "media/stills/still_file.hpp"
 
 namespace {
 

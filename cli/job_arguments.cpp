@@ -101,7 +101,8 @@ void add_job_arguments(CLI::App& command, Job& job) {
 
   command
       .add_option("INPUT", arguments.inputs,
-                  "Videos, images or folders of images: a stream each. Or one pipeline.json")
+                  "Videos, images, folders of images, or - for standard input: a stream each. "
+                  "Or one pipeline.json")
       ->required()
       ->option_text("...");
   add_model_option(command, arguments.model);

@@ -27,6 +27,7 @@ bool is_utf8_text(const std::string& text) {
 
 Labels read_labels(const std::filesystem::path& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  constexpr std::size_t kMostMebibytes = 16;
   constexpr std::string_view kSpaces = " \t";
   std::ifstream file(path, std::ios::binary);
   Labels labels;
@@ -46,7 +47,13 @@ Labels read_labels(const std::filesystem::path& path) {
     }
     line.clear();
   };
+  std::size_t bytes = 0;
   for (char next = 0; file.get(next);) {
+    if (++bytes > kMostMebibytes << 20) {
+      throw Error("io.too_large",
+                  fmt::format("'{}' is larger than {} MiB", path.string(), kMostMebibytes),
+                  "check that it is the file that you meant");
+    }
     if (next == '\n' || next == '\r') {
       end_line();
     } else {

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <csignal>
 #include <exception>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -34,10 +35,37 @@ void report_stall(const Stats& stats, std::string& last_reason) {
   }
 }
 
-Stats watch_to_the_end(Run& run, bool show_progress) {
+/// Says each error and warning once. A bad input may be met hours before the run ends.
+class Notices {
+ public:
+  void say_new(const Stats& stats) {
+    for (const std::string& warning : stats.warnings) {
+      say_once("warning: " + warning);
+    }
+    for (const Error& error : stats.errors) {
+      say_once(error.what());
+    }
+  }
+
+ private:
+  void say_once(const std::string& line) {
+    if (said_.insert(line).second) {
+      clear_status();
+      say(line);
+    }
+  }
+
+  std::set<std::string> said_;
+};
+
+Stats watch_to_the_end(Run& run, bool show_progress, Notices& notices) {
   std::string stall;
+  std::size_t problems = 0;
   try {
     while (!run.wait(kRefreshInterval)) {
+      if (const std::size_t count = run.problem_count(); std::exchange(problems, count) != count) {
+        notices.say_new(run.stats());
+      }
       if (interrupting_signal() != 0) {
         run.close_input();
         show_status("Finishing the frames in flight; Ctrl-C again quits at once");
@@ -54,21 +82,18 @@ Stats watch_to_the_end(Run& run, bool show_progress) {
   return run.stats();
 }
 
-void tell(const Summary& summary, const Job& job) {
+void tell(const Summary& summary, const Job& job, Notices& notices) {
   const Stats& stats = summary.stats;
+  notices.say_new(stats);
   if (stats.errors.empty() || (is_terminal() && stats.frames > 0)) {
     print_summary(summary);
     if (job.outputs.empty() && job.pipeline.empty()) {
       say("Nothing was saved. Add -o out.mp4 or -o out.jsonl to keep the results.");
-    } else if (!stats.outputs.empty() && stats.errors.empty()) {
+    } else if (!stats.errors.empty()) {
+      say(fmt::format("Ended with {}, shown above", counted(std::ssize(stats.errors), "error")));
+    } else if (!stats.outputs.empty()) {
       say(fmt::format("Saved {}", fmt::join(stats.outputs, ", ")));
     }
-  }
-  for (const Error& error : stats.errors) {
-    say(error.what());
-  }
-  for (const std::string& warning : stats.warnings) {
-    say("warning: " + warning);
   }
 }
 
@@ -134,11 +159,12 @@ int execute(const Job& job, Clock::time_point program_start) {
   const std::chrono::duration<double> startup = Clock::now() - program_start;
   clear_status();
 
-  summary.stats = watch_to_the_end(run, is_terminal() && !results_on_screen);
+  Notices notices;
+  summary.stats = watch_to_the_end(run, is_terminal() && !results_on_screen, notices);
   summary.stats.startup_seconds = startup.count();
   summary.interrupted = interrupting_signal() != 0;
   clear_status();
-  tell(summary, job);
+  tell(summary, job, notices);
   if (!job.report.empty()) {
     write_summary_json(summary, job.graph, job.report);
   }

@@ -17,6 +17,7 @@
 namespace zerohop::nodes {
 
 /// Reads videos, images and folders of images, each as one stream, in (frame, stream) order.
+/// `-` is standard input. A source that fails costs only its own stream, unless all do.
 struct VideoInput {
   static constexpr std::string_view kType = "video_input";
 
@@ -143,7 +144,8 @@ struct WriteImages {
   std::unique_ptr<Node> make() const;
 };
 
-/// Writes H.264 in MP4. With several streams, `out.mp4` becomes `out-NAME.mp4` for each.
+/// Writes H.264 in MP4, with the sound of what VideoInput read. With several streams, `out.mp4`
+/// becomes `out-NAME.mp4` for each.
 struct WriteVideo {
   static constexpr std::string_view kType = "write_video";
 

@@ -138,6 +138,8 @@ class Run {
   void stop();
 
   Stats stats() const;
+  /// How many warnings and errors `stats` would hold. It is cheap enough to poll.
+  std::size_t problem_count() const;
 
  private:
   std::unique_ptr<Pipeline> pipeline_;

@@ -19,6 +19,8 @@
 
 namespace zerohop {
 
+class SoundTrack;
+
 /// One video, image or folder of images within a run.
 struct Stream {
   /// The path that it is read from.
@@ -31,6 +33,10 @@ struct Stream {
   std::int64_t expected_frames = 0;
   /// Each frame comes from an image file of its own.
   bool is_stills = false;
+  /// How much wider than high a player shows each pixel. Boxes count pixels, whatever their shape.
+  double pixel_aspect = 1;
+  /// Carries a video's sound to the WriteVideo nodes. Null when there is none of either.
+  std::shared_ptr<SoundTrack> sound;
 
   // The run assigns the rest.
 

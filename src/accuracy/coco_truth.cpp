@@ -160,7 +160,7 @@ Truth read_coco_truth(const fs::path& file, std::span<const std::string> images,
                       const Labels& classes) {
   const JsonSource source{"io.bad_text", "the COCO file " + quoted(file), "docs/accuracy.md",
                           std::numeric_limits<int>::max()};
-  const Json json = source.parse(read_file(file));
+  const Json json = source.parse(read_file(file, kMostDataBytes));
   const JsonField root(json, source);
 
   Truth truth;

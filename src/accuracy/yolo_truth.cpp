@@ -119,7 +119,7 @@ Truth read_yolo_truth(const fs::path& folder, std::span<const std::string> image
     const std::string name = fs::path(path).stem().native() + ".txt";
     if (files.contains(name)) {
       const fs::path file = folder / name;
-      for_each_row(read_file(file), file, [&](const TextRow& row) {
+      for_each_row(read_file(file, kMostSettingsBytes), file, [&](const TextRow& row) {
         image.objects.push_back(RowReader(row, file).read(classes));
       });
       unused.erase(name);

@@ -8,9 +8,23 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <sys/mman.h>
 
 namespace zerohop {
 namespace {
+
+constexpr std::size_t kLeastMapped = std::size_t{128} << 10;
+
+/// Memory that goes back to the system when it is freed. The C library would keep a run's large
+/// blocks, in the heap of whichever thread asked for them.
+Buffer map_pages(std::size_t size) {
+  void* const pages =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) {
+    return Buffer::allocate(size);
+  }
+  return {std::shared_ptr<void>(pages, [size](void* start) { munmap(start, size); }), size};
+}
 
 struct CpuFence final : Fence {
   std::chrono::steady_clock::time_point passed_at;
@@ -54,7 +68,7 @@ class CpuDevice final : public DeviceContext {
 
  private:
   Buffer allocate_memory(std::size_t size, Memory /*memory*/) override {
-    return Buffer::allocate(size);
+    return size < kLeastMapped ? Buffer::allocate(size) : map_pages(size);
   }
 };
 

@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
+#include <tuple>
+#include <utility>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -20,6 +22,13 @@ namespace fs = std::filesystem;
 std::string describe(const char* action, const fs::path& path, int error_number) {
   return fmt::format("cannot {} {} ({})", action, quoted(path),
                      std::generic_category().message(error_number));
+}
+
+Error too_large(const fs::path& path, std::size_t most) {
+  const std::string limit = fmt::format("{} MiB", (most + 1) >> 20);
+  return Error("io.too_large", fmt::format("{} is larger than {}", quoted(path), limit),
+               "check that it is the file that you meant")
+      .with_values("more", "at most " + limit);
 }
 
 }  // namespace
@@ -47,8 +56,16 @@ Error write_error(const fs::path& path, int error_number) {
   return {"io.unwritable", cause, "choose a place that you may write to"};
 }
 
+Error empty_file(const fs::path& path) {
+  return {"io.empty", quoted(path) + " is empty", "check that it was written in full"};
+}
+
+bool is_readable(const fs::path& path) {
+  return access(path.c_str(), R_OK) == 0;
+}
+
 void require_readable(const fs::path& path) {
-  if (access(path.c_str(), R_OK) != 0) {
+  if (!is_readable(path)) {
     throw read_error(path, errno);
   }
 }
@@ -63,13 +80,13 @@ void make_folders(const fs::path& folder) {
   }
 }
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, std::size_t most) {
   std::string contents;
-  read_file(path.c_str(), contents);
+  read_file(path.c_str(), contents, most);
   return contents;
 }
 
-void read_file(const char* path, std::string& contents) {
+void read_file(const char* path, std::string& contents, std::size_t most) {
   const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     throw read_error(path, errno);
@@ -79,6 +96,9 @@ void read_file(const char* path, std::string& contents) {
   // A pipe has no size, so the size is only a first guess.
   struct stat status{};
   fstat(descriptor, &status);
+  if (std::cmp_greater(status.st_size, most)) {
+    throw too_large(path, most);
+  }
   contents.resize(std::max<std::size_t>(status.st_size + 1, 4096));
   std::size_t filled = 0;
   while (const ssize_t count = read(descriptor, &contents[filled], contents.size() - filled)) {
@@ -86,8 +106,11 @@ void read_file(const char* path, std::string& contents) {
       throw read_error(path, errno);
     }
     filled += std::max<ssize_t>(count, 0);
+    if (filled > most) {
+      throw too_large(path, most);
+    }
     if (filled == contents.size()) {
-      contents.resize(2 * filled);
+      contents.resize(2 * filled < most ? 2 * filled : most + 1);
     }
   }
   contents.resize(filled);
@@ -124,7 +147,7 @@ fs::path default_cache_folder() {
 
 OutputFile::OutputFile(const char* path)
     : path_(path),
-      descriptor_(std::string_view(path) == "-"
+      descriptor_(path == kStandardStream
                       ? dup(STDOUT_FILENO)
                       : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) {
@@ -137,12 +160,18 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = ::write(descriptor_, &bytes[done], bytes.size() - done);
     if (count < 0 && errno != EINTR) {
-      throw write_error(path_, errno);
+      const int reason = errno;
+      // A full disk would otherwise leave half a line.
+      const off_t start = lseek(descriptor_, -static_cast<off_t>(done), SEEK_CUR);
+      if (done > 0 && start >= 0) {
+        std::ignore = ftruncate(descriptor_, start);
+      }
+      throw write_error(path_, reason);
     }
-    bytes.remove_prefix(std::max<ssize_t>(count, 0));
+    done += std::max<ssize_t>(count, 0);
   }
 }
 

@@ -67,6 +67,10 @@ class StructureCheck final : public Json::json_sax_t {
   static constexpr std::size_t kDeepest = 32;
 
   bool enter() {
+    if (keys_.size() == kDeepest) {
+      throw source_.error(fmt::format("nests deeper than {} levels", kDeepest),
+                          "write it as " + source_.docs + " describes");
+    }
     keys_.emplace_back();
     return count_part();
   }
@@ -77,7 +81,7 @@ class StructureCheck final : public Json::json_sax_t {
   }
 
   bool count_part() {
-    if (keys_.size() > kDeepest || ++parts_ > source_.most_parts) {
+    if (++parts_ > source_.most_parts) {
       throw source_.error("has too many keys, objects or lists",
                           "write it as " + source_.docs + " describes");
     }

@@ -180,7 +180,7 @@ class WeightEmbedder {
 }  // namespace
 
 std::shared_ptr<const OnnxFile> OnnxFile::load(const std::filesystem::path& path) {
-  return parse(read_file(path), path, Origin::File);
+  return parse(read_file(path, kMostNetworkBytes), path, Origin::File);
 }
 
 std::shared_ptr<const OnnxFile> OnnxFile::parse(std::string_view bytes,

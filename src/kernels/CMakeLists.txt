@@ -1,6 +1,8 @@
 find_package(hwy REQUIRED)
+find_package(Fontconfig REQUIRED)
 find_package(Freetype REQUIRED)
 find_package(harfbuzz REQUIRED)
+find_library(RAQM_LIBRARY raqm REQUIRED)
 find_file(ZEROHOP_FONT_FILE
   NAMES OpenSans-SemiBold.ttf OpenSans-Semibold.ttf
   PATHS /usr/share
@@ -15,7 +17,9 @@ zerohop_part(kernels
     convert/converter_cpu.cpp
     draw/atlas.cpp
     draw/font_data.cpp
+    draw/fonts.cpp
     draw/painter_cpu.cpp
+    draw/typesetter.cpp
     heads/object_reader.cpp
     heads/point_reader.cpp
     heads/region_reader.cpp
@@ -26,13 +30,14 @@ zerohop_part(kernels
     pixels/color.cpp
     pixels/formats.cpp
     pixels/placement.cpp
+    pixels/tone_map.cpp
     preprocess/preprocessor.cpp
     preprocess/preprocessor_cpu.cpp
     preprocess/rows.cpp
     rearrange/rearranger.cpp
     rearrange/rearranger_cpu.cpp
     team/teams_cpu.cpp
-  LIBRARIES hwy::hwy Freetype::Freetype harfbuzz::harfbuzz
+  LIBRARIES hwy::hwy Fontconfig::Fontconfig Freetype::Freetype harfbuzz::harfbuzz ${RAQM_LIBRARY}
   CUDA_SOURCES
     boxes/box_decoder_cuda.cu
     convert/converter_cuda.cu

@@ -2,13 +2,17 @@ set(ZEROHOP_FFMPEG_PREFIX "" CACHE PATH "An FFmpeg to use in place of the first 
 block()
   list(PREPEND CMAKE_PREFIX_PATH ${ZEROHOP_FFMPEG_PREFIX})
   pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET GLOBAL
-                    libavcodec>=59.37 libavformat libavutil libswscale)
+                    libavcodec>=59.37 libavformat libavutil libswresample libswscale)
 endblock()
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 zerohop_part(media
   SOURCES
     codec_support.cpp
+    container/container.cpp
+    container/demuxer.cpp
+    container/input_file.cpp
+    container/playback.cpp
     cutting/cut_plan.cpp
     cutting/cut_reader.cpp
     cutting/entry_finder.cpp
@@ -20,22 +24,31 @@ zerohop_part(media
     cutting/seam.cpp
     cutting/survey.cpp
     decoder.cpp
-    demuxer.cpp
     ffmpeg.cpp
-    frame_import.cpp
     frame_reader.cpp
-    image_files.cpp
-    image_reader.cpp
+    frames/framing.cpp
+    frames/importer.cpp
+    frames/narrower.cpp
+    frames/pixels.cpp
     jpeg/header.cpp
     jpeg_compressor.cpp
     jpeg_decoder.cpp
     jpeg_encoder_cpu.cpp
     jpeg_markers.cpp
+    mp4_muxer.cpp
     packet_decoder_jpeg.cpp
     packet_decoder_video.cpp
     packet_encoder.cpp
     software_jpeg.cpp
-    still_file.cpp
+    sound/aac_coder.cpp
+    sound/sound_track.cpp
+    sound/sound_writer.cpp
+    stills/image_files.cpp
+    stills/image_reader.cpp
+    stills/still_decoder.cpp
+    stills/still_file.cpp
+    stills/still_header.cpp
+    stills/tiff_tags.cpp
     video_encoder.cpp
     video_file.cpp
     video_reader.cpp

@@ -8,6 +8,8 @@
 
 #include "core/cpu_device.hpp"
 #include "core/implementations.hpp"
+#include "media/cutting/nal_syntax.hpp"
+#include "media/cutting/nal_units.hpp"
 
 namespace zerohop {
 namespace {
@@ -30,6 +32,14 @@ bool can_use_nvdec(const AVCodec& codec) {
     }
   }
   return false;
+}
+
+/// FFmpeg presents such H.264 as 4:2:0, so it asks NVDEC for chroma that is not there.
+bool is_monochrome_h264(const AVCodecParameters* track) {
+  return track != nullptr && track->codec_id == AV_CODEC_ID_H264 &&
+         std::ranges::any_of(
+             NalHeader::of_h264(Bytes(track->extradata, track->extradata_size)).units,
+             says_monochrome_in_h264);
 }
 
 }  // namespace
@@ -77,6 +87,10 @@ bool Decoder::open_hardware() {
     refusal_ = "FFmpeg has no NVDEC decoder for this codec";
     return false;
   }
+  if (is_monochrome_h264(config_.track)) {
+    refusal_ = "NVDEC does not take monochrome h264";
+    return false;
+  }
   gpu_ = make_on<FfmpegGpu>(host_.queue());
   if (gpu_->context() == nullptr) {
     refusal_ = "FFmpeg cannot use the GPU";
@@ -107,6 +121,8 @@ void Decoder::open(const AVCodec& codec, AVBufferRef* gpu) {
     status = avcodec_parameters_to_context(context.get(), config_.track);
     context->pkt_timebase = config_.time_base;
   }
+  // Else it crops less on the left than the stream says, to keep rows aligned.
+  context->flags |= AV_CODEC_FLAG_UNALIGNED;
 #ifdef AV_CODEC_FLAG_COPY_OPAQUE
   context->flags |= AV_CODEC_FLAG_COPY_OPAQUE;
 #endif
@@ -184,8 +200,7 @@ void Decoder::send(AVPacket& packet, std::int64_t number) {
   if (packet_->size == 0) {
     return;
   }
-  const bool incomplete = (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0;
-  if (!submit() || incomplete) {
+  if (!submit()) {
     ++damaged_packets_;
   }
 }
@@ -205,6 +220,9 @@ bool Decoder::receive(AVFrame& frame) {
     if (must_give_up_hardware_) {
       give_up_hardware();
     } else if (status >= 0) {
+      const bool is_flawed =
+          frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
+      flawed_frames_ += is_flawed ? 1 : 0;
       announce(frame.format == AV_PIX_FMT_CUDA);
       return true;
     } else if (status == AVERROR_EOF || status == AVERROR(EAGAIN)) {

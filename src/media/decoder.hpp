@@ -51,6 +51,8 @@ class Decoder {
 
   /// Packets that do not decode are passed over and counted.
   std::int64_t damaged_packets() const { return damaged_packets_; }
+  /// Those, and the frames in which software has papered over damage. NVDEC does not tell of that.
+  std::int64_t flaws() const { return damaged_packets_ + flawed_frames_; }
 
  private:
   static AVPixelFormat choose_format(AVCodecContext* codec, const AVPixelFormat* offered);
@@ -75,6 +77,7 @@ class Decoder {
   /// Where the latest frame was decoded.
   std::optional<bool> on_gpu_;
   std::int64_t damaged_packets_ = 0;
+  std::int64_t flawed_frames_ = 0;
 };
 
 }  // namespace zerohop

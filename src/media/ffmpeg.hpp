@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdarg>
 #include <filesystem>
 #include <memory>
 #include <new>
@@ -10,6 +11,7 @@ extern "C" {
 #include <libavformat/avformat.h>
 #include <libavutil/hwcontext.h>
 #include <libavutil/pixdesc.h>
+#include <libswresample/swresample.h>
 #include <libswscale/swscale.h>
 }
 
@@ -24,7 +26,10 @@ struct Free {
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
+  void operator()(SwrContext* resampler) const { swr_free(&resampler); }
   void operator()(AVFormatContext* container) const;
+  /// For one that avio_alloc_context made.
+  void operator()(AVIOContext* bytes) const;
 };
 
 template <class T>
@@ -70,5 +75,24 @@ std::string url_of(const std::filesystem::path& path);
 
 /// FFmpeg's log is one for the whole process. What matters in it reaches users as our errors.
 void silence_log();
+
+/// While it lives, it notes whether `source` logs an error on this thread. Some demuxers say in no
+/// other way that they skipped damage, or met the end too soon.
+class ErrorWatch {
+ public:
+  explicit ErrorWatch(const void* source);
+  ~ErrorWatch();
+  ErrorWatch(const ErrorWatch&) = delete;
+  ErrorWatch& operator=(const ErrorWatch&) = delete;
+
+  bool has_seen_one() const { return has_seen_one_; }
+
+ private:
+  friend void silence_log();
+  static void on_message(void* source, int level, const char* format, std::va_list values);
+
+  const void* source_;
+  bool has_seen_one_ = false;
+};
 
 }  // namespace zerohop::av

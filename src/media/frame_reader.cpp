@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include "core/files.hpp"
-#include "media/image_files.hpp"
-#include "media/image_reader.hpp"
+#include "media/stills/image_files.hpp"
+#include "media/stills/image_reader.hpp"
 #include "media/video_reader.hpp"
 
 namespace zerohop {
+
+bool is_fault_of_input(const Error& error) {
+  return error.code().starts_with("io.") || error.code().starts_with("codec.");
+}
 
 std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, ReaderHost& host,
                                          const ReaderOptions& options) {
@@ -15,26 +19,25 @@ std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, Read
       host.queue().device().device().kind != DeviceKind::Cuda) {
     throw no_hardware_decoder(path, "the run is on the CPU");
   }
+  if (is_video(path)) {
+    return open_video(path, host, options);
+  }
+  return open_images(path, is_folder(path) ? list_images(path) : std::vector{path.string()}, host,
+                     options);
+}
+
+bool is_folder(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) {
-    return open_images(path, list_images(path), host, options);
-  }
-  if (std::filesystem::is_regular_file(path, ignored)) {
-    if (std::filesystem::file_size(path, ignored) == 0) {
-      throw Error("io.empty", quoted(path) + " is empty", "check that it was written in full");
-    }
-    if (is_image_file(path)) {
-      return open_images(path, {path}, host, options);
-    }
-  }
-  return open_video(path, host, options.decode, options.cutting);
+  return path != kStandardStream && std::filesystem::is_directory(path, ignored);
+}
+
+bool is_plain_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return path != kStandardStream && std::filesystem::is_regular_file(path, ignored);
 }
 
 bool is_video(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored)
-             ? !is_image_file(path)
-             : !std::filesystem::is_directory(path, ignored);
+  return is_plain_file(path) ? !is_image_file(path) : !is_folder(path);
 }
 
 void require_sane_size(Size size, const std::string& source, Size max_size) {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "core/device_context.hpp"
@@ -35,7 +36,10 @@ class ReaderHost {
   virtual Buffer acquire(std::size_t size) = 0;
   /// How many of Holding::spare the reader gets, when frames are of this size.
   virtual int spare_buffers(std::size_t /*size*/) { return 0; }
+  /// Ends a wait for a pipe.
+  virtual std::stop_token stopping() const { return {}; }
   virtual void report(const Choice& /*choice*/) {}
+  virtual void warn(const std::string& /*message*/) {}
   virtual void chose_decoder(std::string decoder, std::string detail) = 0;
   /// For input that was lost, while reading goes on.
   virtual void defer_error(const Error& error) = 0;
@@ -44,6 +48,8 @@ class ReaderHost {
   ~ReaderHost() = default;
 };
 
+bool is_fault_of_input(const Error& error);
+
 /// Calls `work`. If that fails through a fault of the input, it defers the error and returns false.
 template <class Work>
 bool survives_bad_input(ReaderHost& host, const Work& work) {
@@ -51,7 +57,7 @@ bool survives_bad_input(ReaderHost& host, const Work& work) {
     work();
     return true;
   } catch (const Error& error) {
-    if (!error.code().starts_with("io.") && !error.code().starts_with("codec.")) {
+    if (!is_fault_of_input(error)) {
       throw;
     }
     host.defer_error(error);
@@ -76,6 +82,8 @@ struct ReaderOptions {
   /// The folders that are read at once.
   int folders = 1;
   Cutting cutting;
+  /// The nodes that will each take all of a video's sound.
+  int sound_listeners = 0;
 };
 
 /// Gives the frames of one video, image or folder of images, in order.
@@ -101,6 +109,9 @@ class FrameReader {
   virtual std::optional<Choice> conclusion() const { return std::nullopt; }
 };
 
+bool is_folder(const std::filesystem::path& path);
+/// False for a pipe, and for standard input, which can be read only once.
+bool is_plain_file(const std::filesystem::path& path);
 /// Whether `open_reader` would take it for a video. It opens nothing but a regular file.
 bool is_video(const std::filesystem::path& path);
 

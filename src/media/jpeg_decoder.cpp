@@ -69,13 +69,17 @@ void JpegDecoder::decode_in_software(Entry& entry) {
     throw no_hardware_decoder(*entry.source, "nvJPEG does not take this kind of JPEG");
   }
   const Buffer& rgb = entry.job.rgb;
-  if (rgb.host_readable()) {
-    software_.decode(entry.job.file, entry.header, rgb.as<std::uint8_t>(), *entry.source);
-  } else {
-    pixels_.resize(rgb.size());
-    software_.decode(entry.job.file, entry.header, pixels_.data(), *entry.source);
+  pixels_.resize(rgb.host_readable() ? 0 : rgb.size());
+  const std::optional<Error> damage = software_.decode(
+      entry.job.file, entry.header, rgb.host_readable() ? rgb.as<std::uint8_t>() : pixels_.data(),
+      *entry.source);
+  if (!rgb.host_readable()) {
     host_.queue().copy(borrowed(pixels_.data(), pixels_.size()), rgb);
     host_.queue().synchronize();
+  }
+  // A file with no end has been reported already.
+  if (damage && entry.markers.has_end) {
+    host_.defer_error(*damage);
   }
   entry.job.decoder = "libjpeg-turbo";
 }

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "media/decoder.hpp"
-#include "media/frame_import.hpp"
+#include "media/frames/importer.hpp"
 #include "media/packet_decoder.hpp"
 
 namespace zerohop {

@@ -12,6 +12,12 @@ const unsigned char* bytes_of(std::string_view file) {
   return reinterpret_cast<const unsigned char*>(file.data());
 }
 
+/// Many cameras pad their files with extraneous bytes, which do no harm.
+bool spoils_pixels(std::string_view warning) {
+  return warning.starts_with("Corrupt JPEG data") &&
+         warning.find("extraneous") == std::string_view::npos;
+}
+
 }  // namespace
 
 Error damaged_jpeg(const std::string& source, const char* reason) {
@@ -38,14 +44,14 @@ SoftwareJpeg::Header SoftwareJpeg::read_header(std::string_view file, const std:
   return {size, colors == TJCS_CMYK || colors == TJCS_YCCK};
 }
 
-void SoftwareJpeg::decode(std::string_view file, const Header& header, std::uint8_t* rgb,
-                          const std::string& source) {
+std::optional<Error> SoftwareJpeg::decode(std::string_view file, const Header& header,
+                                          std::uint8_t* rgb, const std::string& source) {
   const auto pixels = static_cast<std::size_t>(header.size.width) * header.size.height;
   cmyk_.resize(header.is_cmyk ? 4 * pixels : 0);
-  check(tjDecompress2(handle_.get(), bytes_of(file), file.size(),
-                      header.is_cmyk ? cmyk_.data() : rgb, header.size.width, 0, header.size.height,
-                      header.is_cmyk ? TJPF_CMYK : TJPF_RGB, 0),
-        source);
+  const int status = tjDecompress2(handle_.get(), bytes_of(file), file.size(),
+                                   header.is_cmyk ? cmyk_.data() : rgb, header.size.width, 0,
+                                   header.size.height, header.is_cmyk ? TJPF_CMYK : TJPF_RGB, 0);
+  check(status, source);
   // Adobe's programs, which write nearly all such files, store each ink inverted.
   for (std::size_t pixel = 0; header.is_cmyk && pixel < pixels; ++pixel) {
     const std::uint8_t* const inks = &cmyk_[4 * pixel];
@@ -53,6 +59,10 @@ void SoftwareJpeg::decode(std::string_view file, const Header& header, std::uint
       rgb[3 * pixel + channel] = (inks[channel] * inks[3] + 127) / 255;
     }
   }
+  if (status != 0 && spoils_pixels(tjGetErrorStr2(handle_.get()))) {
+    return damaged_jpeg(source, "part of its picture is spoilt; the rest was used");
+  }
+  return std::nullopt;
 }
 
 void SoftwareJpeg::check(int status, const std::string& source) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,9 +25,10 @@ class SoftwareJpeg {
   SoftwareJpeg();
 
   Header read_header(std::string_view file, const std::string& source);
-  /// Fills `rgb` with tightly packed pixels. Like a browser, it takes what a damaged file has.
-  void decode(std::string_view file, const Header& header, std::uint8_t* rgb,
-              const std::string& source);
+  /// Fills `rgb` with tightly packed pixels. Like a browser, it takes what a damaged file has, and
+  /// then returns what was wrong with it.
+  std::optional<Error> decode(std::string_view file, const Header& header, std::uint8_t* rgb,
+                              const std::string& source);
 
  private:
   void check(int status, const std::string& source) const;

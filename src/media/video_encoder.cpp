@@ -123,6 +123,7 @@ bool VideoEncoder::open(const Implementation& implementation, AVBufferRef* gpu_f
   codec_->color_primaries = AVCOL_PRI_BT709;
   codec_->color_trc = AVCOL_TRC_BT709;
   codec_->time_base = {1, static_cast<int>(stream_.ticks_per_second)};
+  codec_->sample_aspect_ratio = av_d2q(stream_.pixel_aspect, UINT16_MAX);
   codec_->max_b_frames = 0;
   // OpenH264 shares slices among threads by timing, which would make the bytes vary.
   codec_->thread_count = 1;

@@ -2,88 +2,69 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <optional>
 
-#include "core/files.hpp"
+#include "media/mp4_muxer.hpp"
+#include "media/sound/sound_writer.hpp"
 #include "media/video_encoder.hpp"
-
-extern "C" {
-#include <libavutil/opt.h>
-}
 
 namespace zerohop {
 
 struct VideoFile::Parts {
-  std::filesystem::path path;
   Stream stream;
   std::unique_ptr<Queue> queue;
   VideoEncoder encoder;
+  Mp4Muxer file;
+  const AVStream& track;
+  std::optional<SoundWriter> sound;
   av::Owned<AVPacket> packet = av::own(av_packet_alloc());
-  av::Owned<AVFormatContext> container;
   std::int64_t last_ticks = -1;
+  double last_time = 0;
 
-  Parts(std::filesystem::path file, const Stream& source, Size size, DeviceContext& device)
-      : path(std::move(file)),
-        stream(source),
+  Parts(const std::filesystem::path& path, const Stream& source, Size size, DeviceContext& device)
+      : stream(source),
         queue(device.make_queue(Priority::High)),
-        encoder(*queue, source, size, {Codec::H264}, VideoEncoder::Use::File) {}
-
-  void check(int status) const {
-    if (status < 0) {
-      throw write_error(path, AVUNERROR(status));
+        encoder(*queue, source, size, {Codec::H264}, VideoEncoder::Use::File),
+        file(path),
+        track(file.add_track(encoder.codec())) {
+    if (source.sound) {
+      sound.emplace(source.sound, file);
     }
-  }
-
-  void write_header() {
-    AVFormatContext* made = nullptr;
-    check(avformat_alloc_output_context2(&made, nullptr, "mp4", av::url_of(path).c_str()));
-    container.reset(made);
-    AVStream* const track = avformat_new_stream(made, nullptr);
-    check(track != nullptr ? avcodec_parameters_from_context(track->codecpar, &encoder.codec())
-                           : AVERROR(ENOMEM));
-    track->time_base = encoder.codec().time_base;
-
-    // Fragments keep the file playable if the process dies. From 7.1 FFmpeg can then turn them
-    // into an ordinary file at the end, whose length and index every player reads at once.
-    if (av_opt_set(made->priv_data, "movflags", "hybrid_fragmented+frag_keyframe", 0) < 0) {
-      check(av_opt_set(made->priv_data, "movflags", "empty_moov+frag_keyframe", 0));
-    }
-    make_folders(path.parent_path());
-    check(avio_open(&made->pb, made->url, AVIO_FLAG_WRITE));
-    check(avformat_write_header(made, nullptr));
+    file.begin();
   }
 
   void write_packets() {
     while (encoder.receive(*packet)) {
       // Only the last frame keeps this; the others last until the next.
       packet->duration = std::llround(static_cast<double>(stream.ticks_per_second) / stream.fps);
-      av_packet_rescale_ts(packet.get(), encoder.codec().time_base,
-                           container->streams[0]->time_base);
-      check(av_write_frame(container.get(), packet.get()));
+      av_packet_rescale_ts(packet.get(), encoder.codec().time_base, track.time_base);
+      file.write(track, *packet);
     }
   }
 };
 
 VideoFile::VideoFile(const std::filesystem::path& path, const Stream& stream, Size size,
                      DeviceContext& device)
-    : parts_(std::make_unique<Parts>(path, stream, size, device)) {
-  parts_->write_header();
-}
+    : parts_(std::make_unique<Parts>(path, stream, size, device)) {}
 
 VideoFile::~VideoFile() = default;
 
-std::string VideoFile::encoder() const {
-  return parts_->encoder.name();
-}
-
-std::string VideoFile::detail() const {
-  return parts_->encoder.detail();
+std::vector<Choice> VideoFile::choices() const {
+  std::vector<Choice> choices{{"encoder", parts_->encoder.name(), parts_->encoder.detail()}};
+  if (parts_->sound) {
+    choices.emplace_back(parts_->sound->choice()).subject = "sound";
+  }
+  return choices;
 }
 
 void VideoFile::write(const ImageView& image, double time) {
   const std::int64_t ticks =
       std::llround(time * static_cast<double>(parts_->stream.ticks_per_second));
   parts_->last_ticks = std::max(ticks, parts_->last_ticks + 1);
+  parts_->last_time = time;
+  if (parts_->sound) {
+    parts_->sound->write_until(time);
+  }
   parts_->encoder.send(image, parts_->last_ticks);
   parts_->write_packets();
 }
@@ -91,8 +72,10 @@ void VideoFile::write(const ImageView& image, double time) {
 void VideoFile::finish() {
   parts_->encoder.send_end();
   parts_->write_packets();
-  parts_->check(av_write_trailer(parts_->container.get()));
-  parts_->check(avio_closep(&parts_->container->pb));
+  if (parts_->sound) {
+    parts_->sound->finish(parts_->last_time, 1 / parts_->stream.fps);
+  }
+  parts_->file.finish();
 }
 
 }  // namespace zerohop

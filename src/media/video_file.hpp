@@ -2,15 +2,16 @@
 
 #include <filesystem>
 #include <memory>
-#include <string>
+#include <vector>
 
 #include "core/device_context.hpp"
 #include "zerohop/sample.hpp"
+#include "zerohop/stats.hpp"
 
 namespace zerohop {
 
-/// An MP4 file of H.264 that browsers play. It has a queue of its own, so that several can be
-/// written side by side.
+/// An MP4 file that browsers play: H.264, and the stream's sound. It has a queue of its own, so
+/// that several can be written side by side.
 class VideoFile {
  public:
   /// The video keeps `size`, made even and brought within H.264's limits.
@@ -18,9 +19,8 @@ class VideoFile {
             DeviceContext& device);
   ~VideoFile();
 
-  /// The encoder, and why NVENC was passed over if it was.
-  std::string encoder() const;
-  std::string detail() const;
+  /// Of the encoder, and of what becomes of the sound.
+  std::vector<Choice> choices() const;
 
   /// `image` is on the device, with no work on it pending.
   void write(const ImageView& image, double time);

@@ -4,13 +4,13 @@
 
 #include <fmt/format.h>
 
+#include "media/container/demuxer.hpp"
+#include "media/container/playback.hpp"
 #include "media/cutting/cut_plan.hpp"
 #include "media/cutting/cut_reader.hpp"
 #include "media/cutting/survey.hpp"
 #include "media/decoder.hpp"
-#include "media/demuxer.hpp"
-#include "media/frame_clock.hpp"
-#include "media/frame_import.hpp"
+#include "media/frames/importer.hpp"
 
 namespace zerohop {
 namespace {
@@ -24,11 +24,10 @@ std::string cutting_subject(const std::filesystem::path& path) {
 class VideoReader final : public FrameReader {
  public:
   VideoReader(Demuxer demuxer, ReaderHost& host, DecodeMode mode)
-      : host_(host),
-        demuxer_(std::move(demuxer)),
+      : demuxer_(std::move(demuxer)),
         decoder_(host, demuxer_.decoder_config(mode)),
         importer_(host),
-        clock_(demuxer_.describe(), demuxer_.time_base()),
+        playback_(demuxer_, host),
         packet_(av::own(av_packet_alloc())),
         frame_(av::own(av_frame_alloc())) {}
 
@@ -36,15 +35,12 @@ class VideoReader final : public FrameReader {
 
   std::optional<Frame> read() override {
     if (!decode_next()) {
-      if (const auto loss = demuxer_.loss(frames_, decoder_.damaged_packets())) {
-        host_.defer_error(*loss);
-      }
+      playback_.end(decoder_.flaws());
       return std::nullopt;
     }
-    ++frames_;
     require_sane_size({frame_->width, frame_->height}, demuxer_.source());
-    Frame frame{.image = importer_.import(*frame_, demuxer_.display_matrix()),
-                .time = clock_.next(Timestamps::of(*frame_))};
+    Frame frame =
+        playback_.show(importer_.import(*frame_, demuxer_.framing()), Timestamps::of(*frame_));
     av_frame_unref(frame_.get());
     return frame;
   }
@@ -61,22 +57,22 @@ class VideoReader final : public FrameReader {
     return true;
   }
 
-  ReaderHost& host_;
   Demuxer demuxer_;
   Decoder decoder_;
   FrameImporter importer_;
-  FrameClock clock_;
+  Playback playback_;
   av::Owned<AVPacket> packet_;
   av::Owned<AVFrame> frame_;
-  std::int64_t frames_ = 0;
   bool has_read_all_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<FrameReader> open_video(const std::filesystem::path& path, ReaderHost& host,
-                                        DecodeMode mode, const Cutting& cutting) {
-  Demuxer demuxer(path);
+                                        const ReaderOptions& options) {
+  const DecodeMode mode = options.decode;
+  const Cutting& cutting = options.cutting;
+  Demuxer demuxer(path, host.stopping(), options.sound_listeners);
   const CutPlan plan = plan_cuts(demuxer, host.queue(), mode, cutting);
   if (plan.means.decoders > 1) {
     host.report(

@@ -4,9 +4,9 @@
 
 namespace zerohop {
 
-/// Reads anything that FFmpeg does, still images too.
+/// Reads anything that FFmpeg does.
 std::unique_ptr<FrameReader> open_video(const std::filesystem::path& path, ReaderHost& host,
-                                        DecodeMode mode, const Cutting& cutting = {});
+                                        const ReaderOptions& options);
 
 /// For a plan: whether a video could be cut. That depends on the file, and not on the machine.
 Choice explain_cutting(const std::filesystem::path& path, std::int64_t max_frames);

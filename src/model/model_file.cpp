@@ -109,7 +109,7 @@ ModelFile ModelFile::load(const fs::path& name, const ModelOptions& options) {
       hub::is_name(name.native()) ? hub::fetch(hub::Name::parse(name.native()), options) : name;
   require_readable(path);
   refuse_checkpoint(path);
-  ModelFile model = parse(read_file(path), path);
+  ModelFile model = parse(read_file(path, kMostNetworkBytes), path);
   model.name = name;
   if (options.size) {
     fit_to_size(model, *options.size);

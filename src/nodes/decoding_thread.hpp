@@ -51,6 +51,8 @@ class DecodingThread final : private ReaderHost {
   Queue& queue() override { return *queue_; }
   Buffer acquire(std::size_t size) override;
   int spare_buffers(std::size_t size) override;
+  std::stop_token stopping() const override { return stopping_.get_token(); }
+  void warn(const std::string& message) override { stage_.journal().warn(message); }
   void report(const Choice& choice) override { stage_.journal().choose(choice); }
   void chose_decoder(std::string decoder, std::string detail) override;
   void defer_error(const Error& error) override { stage_.defer_error(error); }
@@ -58,6 +60,7 @@ class DecodingThread final : private ReaderHost {
   std::string source_;
   BufferPool* buffers_ = nullptr;
   StageContext& stage_;
+  std::stop_source stopping_;
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<FrameReader> reader_;
   BoundedQueue<Decoded> frames_;
@@ -67,7 +70,6 @@ class DecodingThread final : private ReaderHost {
   std::atomic<double> seconds_waited_ = 0;
   std::mutex decoder_mutex_;
   std::string last_decoder_;
-  std::stop_source stopping_;
   std::jthread thread_;
 };
 

@@ -30,7 +30,7 @@ class DetectionInputNode final : public Node {
     require_within("the frame's height", options_.size.height, 1, kLongestSide);
     require_within("the frame rate", options_.fps, 0.001, 100000.0);
     require_within("the confidence", options_.confidence, 0.0F, 1.0F);
-    rows_ = parse_mot_text(read_file(options_.path), options_.path);
+    rows_ = parse_mot_text(read_file(options_.path, kMostDataBytes), options_.path);
     for (const MotRow& row : rows_) {
       max_objects_ = std::max(max_objects_, static_cast<int>(rows_of(row.frame).size()));
     }

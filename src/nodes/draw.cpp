@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "core/image_layout.hpp"
 #include "core/implementations.hpp"
 #include "kernels/convert/converter.hpp"
@@ -28,6 +30,7 @@ class DrawNode final : public Node {
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     queue_ = &stage.queue();
+    journal_ = &stage.journal();
     converter_ = make_on<Converter>(*queue_);
     painter_ = make_on<Painter>(*queue_);
     canvases_ = &stage.add_result_pool(Purpose::Device);
@@ -74,10 +77,19 @@ class DrawNode final : public Node {
     atlases_.push_back({labels, names, text_size,
                         Atlas::draw(*queue_, labels ? *labels : Labels(), text_size,
                                     names ? *names : std::span<const Labels>())});
+    if (const std::string& name = atlases_.back().atlas.unreadable;
+        !name.empty() && !std::exchange(has_warned_, true)) {
+      journal_->warn(fmt::format(
+          "no installed font has the characters of '{}', so such labels are drawn as class "
+          "numbers; install one, such as Noto Sans for that script",
+          name));
+    }
     return atlases_.back().atlas.view;
   }
 
   Queue* queue_ = nullptr;
+  Journal* journal_ = nullptr;
+  bool has_warned_ = false;
   std::unique_ptr<Converter> converter_;
   std::unique_ptr<Painter> painter_;
   BufferPool* canvases_ = nullptr;

@@ -9,7 +9,7 @@
 #include "accuracy/average_precision.hpp"
 #include "accuracy/comparison.hpp"
 #include "core/files.hpp"
-#include "media/image_files.hpp"
+#include "media/stills/image_files.hpp"
 #include "nodes/model_descriptions.hpp"
 #include "zerohop/nodes.hpp"
 

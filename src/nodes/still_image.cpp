@@ -4,7 +4,7 @@
 
 #include "core/image_layout.hpp"
 #include "core/options.hpp"
-#include "media/still_file.hpp"
+#include "media/stills/still_file.hpp"
 #include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/image_nodes.hpp"

@@ -1,13 +1,15 @@
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <iterator>
 #include <limits>
 #include <utility>
 
 #include "core/cpu_device.hpp"
+#include "core/files.hpp"
 #include "core/options.hpp"
 #include "core/worker_pool.hpp"
-#include "media/image_files.hpp"
+#include "media/stills/image_files.hpp"
 #include "media/video_reader.hpp"
 #include "nodes/decoding_thread.hpp"
 #include "runtime/node_types.hpp"
@@ -25,9 +27,19 @@ constexpr int kMemoryParts = 4;
 /// If all of them raced, the stream whose turn is first might be last.
 constexpr int kOpeningAtOnce = 8;
 
-bool is_folder(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored);
+/// What no output may overwrite, and what is checked before a run starts. One source that cannot be
+/// read does not stop the others, so it is checked only when there is no other.
+std::vector<std::filesystem::path> files_read_for(
+    const std::vector<std::filesystem::path>& sources) {
+  std::vector<std::filesystem::path> files;
+  for (const std::filesystem::path& source : sources) {
+    files.push_back(source == kStandardStream ? "/dev/stdin" : source);
+    if (std::error_code ignored; is_folder(source)) {
+      std::ranges::copy(find_images(source, ignored), std::back_inserter(files));
+    }
+  }
+  std::erase_if(files, std::not_fn(is_readable));
+  return files.empty() && std::ranges::count(sources, kStandardStream) == 0 ? sources : files;
 }
 
 const Saveable<VideoInput> kSaveable([](Fields& fields, VideoInput& input) {
@@ -48,22 +60,19 @@ class VideoInputNode final : public Node, public Plannable {
     if (sources_.empty()) {
       throw Error("misconfig.option", "there is no input", "name a video, an image or a folder");
     }
+    if (std::ranges::count(sources_, kStandardStream) > 1) {
+      throw Error("misconfig.option", "standard input is named twice", "give - once");
+    }
     require_within<std::int64_t>("the most frames", max_frames_, 1, kNoLimit);
     require_within("the most decoders", decoders_.value_or(1), 1, kMostDecoders);
   }
 
   Contract contract() const override {
-    Contract contract{.name = "decode",
-                      .role = Role::Source,
-                      .place = Place::Device,
-                      .gives_image = true,
-                      .reads = sources_};
-    for (const std::filesystem::path& source : sources_) {
-      if (is_folder(source)) {
-        std::ranges::copy(list_images(source), std::back_inserter(contract.reads));
-      }
-    }
-    return contract;
+    return {.name = "decode",
+            .role = Role::Source,
+            .place = Place::Device,
+            .gives_image = true,
+            .reads = files_read_for(sources_)};
   }
 
   void explain(PlanStep& step, const PlanTarget& /*target*/) const override {
@@ -84,8 +93,10 @@ class VideoInputNode final : public Node, public Plannable {
     const auto videos = static_cast<int>(std::ranges::count_if(sources_, is_video));
     const std::size_t spare_bytes =
         stage.queue().device().free_bytes() / kMemoryParts / std::max(folders + videos, 1);
-    open_inputs(stage,
-                {decode_, std::max(folders, 1), {decoders_, videos, spare_bytes, max_frames_}});
+    open_inputs(stage, {decode_,
+                        std::max(folders, 1),
+                        {decoders_, videos, spare_bytes, max_frames_},
+                        stage.facts().sound_listeners});
 
     // The streams share one pool, so that the last one left can still fill batches. Each can hold
     // only so many buffers, which leaves one for whichever stream's turn it is.
@@ -95,8 +106,8 @@ class VideoInputNode final : public Node, public Plannable {
       held += DecodingThread::kReadAhead + 1 + input->thread->holding().needed;
     }
     buffers_ = &stage.add_pool(Purpose::Device, {held + batch, held + (on_gpu ? 5 : 2) * batch});
-    for (const Input& input : inputs_) {
-      if (const int spares = input.thread->holding().spare; spares > 0) {
+    for (const Input* const input : turns_) {
+      if (const int spares = input->thread->holding().spare; spares > 0) {
         buffers_->add_spares(spares, spare_bytes);
         spares_ += spares;
       }
@@ -108,6 +119,9 @@ class VideoInputNode final : public Node, public Plannable {
   }
 
   void process(std::span<Sample> /*batch*/, NodeContext& context) override {
+    for (const int stream : std::exchange(unopened_, {})) {
+      context.end_stream(stream);
+    }
     int emitted = 0;
     double seconds = 0;
     while (emitted < context.batch_size() && !turns_.empty()) {
@@ -139,8 +153,10 @@ class VideoInputNode final : public Node, public Plannable {
   }
 
   void close(NodeContext& /*context*/) override {
-    for (Input& input : inputs_) {
-      input.thread->stop();
+    for (const Input& input : inputs_) {
+      if (input.thread) {
+        input.thread->stop();
+      }
     }
   }
 
@@ -157,13 +173,32 @@ class VideoInputNode final : public Node, public Plannable {
     DeviceContext& device = stage.queue().device();
     const int count = static_cast<int>(sources_.size());
     inputs_.resize(count);
+    std::vector<std::optional<Error>> failures(count);
     // Probing a file decodes a little of it, so many inputs are worth opening side by side.
     WorkerPool(std::min(count, available_cores())).for_each(count, [&](int index, int /*worker*/) {
       device.bind_thread();
-      inputs_[index].thread = std::make_unique<DecodingThread>(sources_[index], reading, stage);
+      try {
+        inputs_[index].thread = std::make_unique<DecodingThread>(sources_[index], reading, stage);
+      } catch (const Error& error) {
+        if (!is_fault_of_input(error)) {
+          throw;
+        }
+        failures[index] = error;
+      }
     });
+    const bool has_any = std::ranges::count(failures, false, &std::optional<Error>::has_value) > 0;
 
-    for (Input& input : inputs_) {
+    for (int index = 0; index < count; ++index) {
+      if (const std::optional<Error>& failure = failures[index]) {
+        if (!has_any) {
+          throw Error(*failure);
+        }
+        // It keeps its number, so that the others have theirs.
+        unopened_.push_back(stage.add_stream({.source = sources_[index]})->id);
+        stage.defer_error(*failure);
+        continue;
+      }
+      Input& input = inputs_[index];
       Stream stream = input.thread->describe();
       input.is_single = stream.is_stills && stream.expected_frames == 1;
       stream.expected_frames = std::min(stream.expected_frames, max_frames_);
@@ -195,6 +230,8 @@ class VideoInputNode final : public Node, public Plannable {
   BufferPool* buffers_ = nullptr;
   int spares_ = 0;
   std::vector<Input> inputs_;
+  /// The streams of sources that failed to open, until they are ended.
+  std::vector<int> unopened_;
   /// The inputs that have not ended.
   std::vector<Input*> turns_;
   std::size_t turn_ = 0;

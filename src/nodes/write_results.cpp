@@ -32,7 +32,7 @@ class WriteResultsNode final : public Node {
   Contract contract() const override {
     Contract contract{.name = "write " + std::string(word_for(format_, kFormats)),
                       .needs_objects = Need::IfPresent};
-    if (paths_.single() != "-") {
+    if (paths_.single() != kStandardStream) {
       contract.writes = {paths_.single()};
     }
     return contract;
@@ -41,7 +41,7 @@ class WriteResultsNode final : public Node {
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     name_streams(stage);
-    if (paths_.single() != "-" && !is_split_) {
+    if (paths_.single() != kStandardStream && !is_split_) {
       stage.journal().add_output(paths_.single());
     }
     text_.reserve(kRoomForText);
@@ -91,7 +91,7 @@ class WriteResultsNode final : public Node {
       return;
     }
     is_split_ = stage.streams().size() > 1;
-    if (is_split_ && paths_.single() == "-") {
+    if (is_split_ && paths_.single() == kStandardStream) {
       throw Error("misconfig.option", "MOTChallenge text cannot tell several streams apart",
                   "give one input, or write files");
     }

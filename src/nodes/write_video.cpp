@@ -6,6 +6,7 @@
 #include "nodes/stream_paths.hpp"
 #include "nodes/stream_workers.hpp"
 #include "runtime/node_types.hpp"
+#include "runtime/plannable.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -16,7 +17,7 @@ const Saveable<WriteVideo> kSaveable([](Fields& fields, WriteVideo& writer) {
   fields.required("path", writer.path);
 });
 
-class WriteVideoNode final : public Node {
+class WriteVideoNode final : public Node, public Plannable {
  public:
   explicit WriteVideoNode(const std::filesystem::path& path) : paths_(StreamPaths::files(path)) {}
 
@@ -26,6 +27,8 @@ class WriteVideoNode final : public Node {
             .needs_image = Need::Yes,
             .writes = {paths_.single()}};
   }
+
+  bool listens() const override { return true; }
 
   void open(NodeContext& context) override {
     paths_.update(StageContext::of(context));
@@ -38,7 +41,10 @@ class WriteVideoNode final : public Node {
     const std::filesystem::path& path = paths_[first.stream()];
     auto file = std::make_unique<VideoFile>(path, first.stream_info(), required_image(first).size,
                                             stage.queue().device());
-    stage.journal().choose({"encoder for " + path.string(), file->encoder(), file->detail()});
+    for (Choice& choice : file->choices()) {
+      choice.subject += " for " + path.string();
+      stage.journal().choose(std::move(choice));
+    }
     stage.journal().add_output(path);
     files_.resize(std::max<std::size_t>(files_.size(), first.stream() + 1));
     files_[first.stream()] = std::move(file);

@@ -6,10 +6,15 @@
 
 #include <fmt/format.h>
 
+#include "core/files.hpp"
+
 namespace zerohop {
 namespace {
 
 std::string plain_name(const std::string& source) {
+  if (source == kStandardStream) {
+    return "stdin";
+  }
   std::error_code ignored;
   std::filesystem::path path = std::filesystem::absolute(source, ignored).lexically_normal();
   if (!path.has_filename()) {

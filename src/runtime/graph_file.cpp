@@ -206,7 +206,7 @@ void Graph::save(const std::filesystem::path& path) const {
 }
 
 Graph Graph::load(const std::filesystem::path& path) {
-  return read(read_file(path), "the pipeline " + quoted(path));
+  return read(read_file(path, kMostSettingsBytes), "the pipeline " + quoted(path));
 }
 
 }  // namespace zerohop

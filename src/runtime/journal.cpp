@@ -103,6 +103,11 @@ bool Journal::has_failed() const {
   return failed_;
 }
 
+std::size_t Journal::problem_count() const {
+  const std::scoped_lock lock(mutex_);
+  return stats_.warnings.size() + stats_.errors.size();
+}
+
 void Journal::throw_if_failed() const {
   const std::scoped_lock lock(mutex_);
   if (!stats_.errors.empty()) {

@@ -48,6 +48,7 @@ class Journal {
   /// Keeps the first failure alone: later ones follow from it.
   void fail(const Error& error);
   bool has_failed() const;
+  std::size_t problem_count() const;
   /// Throws the failure, or else the first deferred error, if there is one.
   void throw_if_failed() const;
   /// With the run's pipeline in its report.

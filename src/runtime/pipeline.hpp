@@ -34,6 +34,7 @@ class Pipeline {
   void close_input(std::string_view source);
   void stop();
   Stats stats() const;
+  std::size_t problem_count() const { return journal_.problem_count(); }
 
   /// As Graph::run.
   std::vector<Sample> run_through(std::vector<Payload> inputs);
@@ -44,6 +45,12 @@ class Pipeline {
   void run_stage(Stage& stage);
   void cancel();
   bool wait_for_stages(Run::Timeout timeout);
+
+  /// The C library keeps what a thread freed for that thread's heap, and the next run's threads get
+  /// other heaps. This gives it back to the system. It comes first, so that it goes last.
+  struct HeapTrimmer {
+    ~HeapTrimmer();
+  } heap_trimmer_;
 
   Stopwatch clock_;
   Journal journal_;

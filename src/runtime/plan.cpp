@@ -203,6 +203,18 @@ void find_carried(Flow& flow) {
   }
 }
 
+void count_sound_listeners(Flow& flow) {
+  for (int index = 0; index < std::ssize(flow); ++index) {
+    const auto* const plannable = dynamic_cast<const Plannable*>(flow[index].node.get());
+    if (plannable != nullptr && plannable->listens()) {
+      const std::vector<bool> is_upstream = upstream_of(flow, index);
+      for (int earlier = 0; earlier < index; ++earlier) {
+        flow[earlier].facts.sound_listeners += is_upstream[earlier] ? 1 : 0;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 PlanTarget target_for(Device device, const RunOptions& options) {
@@ -239,6 +251,7 @@ Flow plan(Flow flow, const PlanTarget& target) {
   }
   find_carried(flow);
   find_weakest_scores(flow);
+  count_sound_listeners(flow);
   return flow;
 }
 

@@ -30,6 +30,9 @@ class Plannable {
   /// It works on one frame in so many, so the run's usual batch is that much larger.
   virtual int frames_per_item() const { return 1; }
 
+  /// It takes Stream::sound, which sources keep only for such nodes.
+  virtual bool listens() const { return false; }
+
  protected:
   ~Plannable() = default;
 };

@@ -60,4 +60,8 @@ Stats Run::stats() const {
   return pipeline_->stats();
 }
 
+std::size_t Run::problem_count() const {
+  return pipeline_->problem_count();
+}
+
 }  // namespace zerohop

@@ -22,6 +22,8 @@ struct StageFacts {
   std::optional<float> weakest_score;
   /// The tensors that reach it.
   std::vector<TensorSpec> tensors;
+  /// The later nodes that take Stream::sound.
+  int sound_listeners = 0;
 };
 
 /// What the library's own nodes get beyond NodeContext.

@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 import program
 import scenes
 import toy_models
+from footage import Footage
+from pipelines import Pipelines
 from program import Program
 
 
@@ -35,6 +38,27 @@ def zerohop(request, cache, gpu_refusal):
         assert "ZEROHOP_REQUIRE_GPU" not in os.environ, gpu_refusal
         pytest.skip("no GPU")
     return Program(request.param, cache)
+
+
+@pytest.fixture
+def pipelines(zerohop, tmp_path):
+    return Pipelines(zerohop.device, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def footage(tmp_path_factory):
+    """Gives the path of one of footage.py's videos, by its name."""
+    made = os.environ.get("ZEROHOP_TEST_STREAMS")
+    if not made:
+        return Footage(tmp_path_factory.mktemp("footage")).get
+
+    def find(name):
+        path = Path(made) / "footage" / name
+        if not scenes.ffmpeg_decodes(path):
+            pytest.skip(f"this FFmpeg cannot read {name}")
+        return path
+
+    return find
 
 
 @pytest.fixture(scope="session")

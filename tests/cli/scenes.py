@@ -51,12 +51,29 @@ def ffmpeg_has(kind, name):
     return f" {name} ".encode() in ffmpeg(f"-{kind}")
 
 
+def ffmpeg_decodes(video):
+    command = ["ffmpeg", "-v", "quiet", "-i", video, "-frames:v", "1", "-f", "null", "-"]
+    return subprocess.run(command, stdin=subprocess.DEVNULL).returncode == 0
+
+
 def write_video(path, pictures, *options, rate="10"):
     height, width = pictures[0].shape[:2]
     source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-r", rate]
     encoder = "libx264" if ffmpeg_has("encoders", "libx264") else "libopenh264"
     codec = ["-c:v", encoder, "-b:v", "2M", "-pix_fmt", "yuv420p"]
     ffmpeg(*source, "-i", "-", *codec, *options, path, data=np.stack(pictures).tobytes())
+
+
+def set_display_matrix(video, a, b, c, d):
+    """Overwrites the identity matrix in the track's header."""
+
+    def matrix(*corner):
+        entries = np.array([*corner[:2], 0, *corner[2:], 0, 0, 0, 1 << 14]) << 16
+        return entries.astype(">i4").tobytes()
+
+    head, tail = video.read_bytes().split(b"tkhd")
+    assert matrix(1, 0, 0, 1) in tail
+    video.write_bytes(head + b"tkhd" + tail.replace(matrix(1, 0, 0, 1), matrix(a, b, c, d), 1))
 
 
 def write_image(path, picture, **options):
@@ -70,14 +87,22 @@ def read_image(path):
 def first_picture(video, folder):
     """Upright and in RGB, as FFmpeg shows it."""
     exact = ["-sws_flags", "accurate_rnd+full_chroma_int", "-pix_fmt", "rgb24"]
-    ffmpeg("-i", video, "-frames:v", "1", *exact, folder / "first.png")
+    ffmpeg("-flags", "unaligned", "-i", video, "-frames:v", "1", *exact, folder / "first.png")
     return read_image(folder / "first.png")
 
 
 def probe(video):
     """The video track's properties, and its frames' times in order."""
     command = ["ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_frames", video]
+    command += ["-select_streams", "v:0"]
     result = subprocess.run(command, capture_output=True, check=True)
     assert not result.stderr
     found = json.loads(result.stdout)
     return found["streams"][0], [float(frame["pts_time"]) for frame in found["frames"]]
+
+
+def count_frames(video):
+    """Those that FFmpeg gets out of it, damaged or not."""
+    command = ["ffprobe", "-v", "quiet", "-of", "json", "-show_frames", "-select_streams", "v:0"]
+    result = subprocess.run([*command, video], capture_output=True)
+    return len(json.loads(result.stdout).get("frames", []))

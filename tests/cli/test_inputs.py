@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 
@@ -8,56 +9,20 @@ from PIL import Image, ImageOps
 import program
 import scenes
 
-COLOUR_TAGS = {
-    "untagged": [],
-    "bt709": ["-vf", "scale=out_color_matrix=bt709", "-colorspace", "bt709"],
-    "bt2020": ["-vf", "scale=out_color_matrix=bt2020", "-colorspace", "bt2020nc"],
-    "full range": ["-vf", "scale=out_range=full", "-color_range", "pc"],
-    "10 bit": ["-pix_fmt", "yuv420p10le"],
-    "4:4:4": ["-pix_fmt", "yuv444p"],
-}
-
-
-@pytest.mark.parametrize("kind", COLOUR_TAGS)
-def test_colours_match_ffmpeg(zerohop, tmp_path, kind):
-    scenes.write_video(tmp_path / "in.mp4", [scenes.patches()] * 2, *COLOUR_TAGS[kind])
-    zerohop.copy(tmp_path / "in.mp4", "-o", f"{tmp_path}/out/")
-
-    expected = scenes.first_picture(tmp_path / "in.mp4", tmp_path)
-    scenes.assert_same_patches(scenes.read_image(tmp_path / "out/000000.jpg"), expected, 3)
-
-
-def set_display_matrix(video, a, b, c, d):
-    """Overwrites the identity matrix in the track's header."""
-
-    def matrix(*corner):
-        entries = np.array([*corner[:2], 0, *corner[2:], 0, 0, 0, 1 << 14]) << 16
-        return entries.astype(">i4").tobytes()
-
-    head, tail = video.read_bytes().split(b"tkhd")
-    assert matrix(1, 0, 0, 1) in tail
-    video.write_bytes(head + b"tkhd" + tail.replace(matrix(1, 0, 0, 1), matrix(a, b, c, d), 1))
-
-
-@pytest.mark.parametrize("corner", [(0, 1, -1, 0), (-1, 0, 0, -1), (0, -1, 1, 0), (0, 1, 1, 0)])
-def test_turned_video_comes_out_upright(zerohop, tmp_path, corner):
-    scenes.write_video(tmp_path / "in.mp4", [scenes.patches()] * 2)
-    set_display_matrix(tmp_path / "in.mp4", *corner)
-    frames = zerohop.copy(tmp_path / "in.mp4", "-o", f"{tmp_path}/out/")
-
-    expected = scenes.first_picture(tmp_path / "in.mp4", tmp_path)
-    assert (frames[0]["height"], frames[0]["width"]) == expected.shape[:2]
-    scenes.assert_same_patches(scenes.read_image(tmp_path / "out/000000.jpg"), expected, 3)
-
 
 def test_images_of_every_kind_match_pillow(zerohop, tmp_path):
     folder = tmp_path / "in"
     folder.mkdir()
     picture = Image.fromarray(scenes.patches(321, 241))
-    for orientation in range(1, 9):
+    for orientation, kind in itertools.product(range(1, 9), ["jpg", "png", "webp", "tiff"]):
         exif = Image.Exif()
         exif[0x0112] = orientation
-        picture.save(folder / f"turned{orientation}.jpg", exif=exif, quality=95)
+        exact = {"lossless": True} if kind == "webp" else {}
+        picture.save(folder / f"turned{orientation}.{kind}", exif=exif, **exact)
+    picture.save(folder / "lossy.webp", quality=95)
+    picture.save(folder / "packed.tif", compression="tiff_lzw")
+    picture.convert("1", dither=Image.Dither.NONE).save(folder / "bits.png")
+    picture.convert("LA").save(folder / "grey and alpha.png")
     picture.save(folder / "progressive.jpg", progressive=True, quality=95)
     picture.convert("CMYK").save(folder / "cmyk.jpg", quality=95)
     picture.convert("L").save(folder / "grey.jpg", quality=95)
@@ -68,11 +33,47 @@ def test_images_of_every_kind_match_pillow(zerohop, tmp_path):
     picture.resize((1, 1)).save(folder / "dot.jpg")
     frames = zerohop.copy(folder, "-o", f"{tmp_path}/out/")
 
-    assert len(frames) == 16
+    assert len(frames) == 44
     for source in folder.iterdir():
         expected = np.asarray(ImageOps.exif_transpose(Image.open(source)).convert("RGB"))
         name = source.name.removesuffix(".jpg") + ".jpg"
         scenes.assert_same_patches(scenes.read_image(tmp_path / "out" / name), expected, 4)
+
+
+@pytest.mark.parametrize("kind", ["png", "tiff"])
+def test_images_of_16_bits_are_rounded(pipelines, tmp_path, kind):
+    values = np.random.default_rng(0).integers(0, 2**16, (40, 50), np.uint16)
+    Image.fromarray(values).save(tmp_path / f"deep.{kind}")
+    found = pipelines.first_frame(tmp_path / f"deep.{kind}")
+    assert np.abs(found - values[..., None] / 257).max() <= 0.501
+
+
+def test_images_of_a_folder_keep_their_own_sizes(zerohop, textures, tmp_path):
+    frames = zerohop.copy(textures, "-o", tmp_path / "out.mp4")
+    sizes = [(frame["width"], frame["height"]) for frame in frames]
+    assert sizes == [Image.open(frame["source"]).size for frame in frames]
+    assert len(set(sizes)) == 5
+    track, times = scenes.probe(tmp_path / "out.mp4")
+    assert (track["width"], track["height"], len(times)) == (98, 150, 5)
+
+
+@pytest.mark.parametrize("name", ["a %d.png", "http:x.mp4", "-é 'y\" ,.mp4", os.fsdecode(b"\xff")])
+def test_a_videos_name_is_only_a_name(cpu, clip, tmp_path, name):
+    shutil.copy(clip, tmp_path / name)
+    output = f"./{name}.mp4"
+    options = ["--backend", "passthrough", "-o", "-", "-o", output]
+    result = cpu.run(f"./{name}" if name[0] == "-" else name, *options, cwd=tmp_path)
+
+    frames = program.read_lines(result.stdout)
+    assert len(frames) == scenes.FRAMES
+    assert frames[0]["source"].endswith(os.fsencode(name).decode(errors="replace"))
+    assert scenes.count_frames((tmp_path / output).rename(tmp_path / "out.mp4")) == scenes.FRAMES
+
+
+@pytest.mark.parametrize("name", ["cover-art.mp4", "preview-first.ts", "second-is-default.mkv"])
+def test_the_main_video_track_is_read(zerohop, footage, name):
+    sizes = [(frame["width"], frame["height"]) for frame in zerohop.copy(footage(name))]
+    assert sizes == [(scenes.WIDTH, scenes.HEIGHT)] * 2
 
 
 def test_a_folder_is_read_in_natural_order_past_what_is_no_image(cpu, still, tmp_path):
@@ -129,24 +130,3 @@ def test_video_too_small_for_nvdec_is_decoded_in_software(zerohop, tmp_path):
     assert zerohop.attempt(tmp_path / "in.mp4", *options).stderr.startswith(
         "error[codec.no_hardware]"
     )
-
-
-def test_damaged_inputs_lose_only_what_is_damaged(zerohop, clip, still, tmp_path):
-    cut = tmp_path / "cut.mp4"
-    noise = np.random.default_rng(0).integers(0, 256, (20, 192, 320, 3), np.uint8)
-    scenes.write_video(cut, list(noise), "-movflags", "faststart", "-qmax", "30")
-    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
-    folder = tmp_path / "images"
-    folder.mkdir()
-    for name in "a.jpg", "c.jpg":
-        shutil.copy(still, folder / name)
-    (folder / "b.jpg").write_bytes(still.read_bytes()[:40])
-    (folder / "d.jpg").write_bytes(still.read_bytes()[:-200])
-    result = zerohop.attempt(cut, folder, clip, "--backend", "passthrough", "-o", "-")
-
-    streams = [frame["stream"] for frame in program.read_lines(result.stdout)]
-    assert result.returncode == 1
-    assert 0 < streams.count(0) < 20
-    assert (streams.count(1), streams.count(2)) == (3, scenes.FRAMES)
-    assert result.stderr.count("error[codec.damaged]") == 3
-    assert all(name in result.stderr for name in ["cut.mp4", "b.jpg", "d.jpg"])

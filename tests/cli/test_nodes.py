@@ -1,79 +1,16 @@
 """Holds the image and tensor nodes to OpenCV, ONNX Runtime and NumPy, through pipeline files."""
 
-import json
-import subprocess
-from dataclasses import dataclass
-from pathlib import Path
-
 import cv2
 import numpy as np
 import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 
-import program
-import scenes
+from pipelines import node
 
-DRIVER = Path(program.PATH).parents[1] / "tests/dump_results"
 TYPES = ["bool", "uint8", "int8", "int32", "int64", "float16", "float32", "float64"]
 WIDTH, HEIGHT = 192, 128
 NOISE = np.random.default_rng(1).integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
-
-
-def node(kind, **options):
-    return {"type": kind, "options": options}
-
-
-@dataclass
-class Result:
-    folder: Path
-
-    def image(self, *shape):
-        return np.fromfile(self.folder / "image", np.uint8).reshape(shape)
-
-    def region(self):
-        return json.loads((self.folder / "region").read_text())
-
-    def tensor(self):
-        (path,) = self.folder.glob("*: *")
-        _, kind, shape = path.name.split(" ", 2)
-        return np.fromfile(path, kind).reshape(json.loads(shape))
-
-
-@dataclass
-class Pipelines:
-    """Each branch is a list of nodes. All share one run, since a GPU is slow to start."""
-
-    device: str
-    folder: Path
-
-    def on_picture(self, picture, branches):
-        scenes.write_image(self.folder / "in.png", picture)
-        source = node("still_image", path=str(self.folder / "in.png"), frames=1)
-        return self.run(source, branches, node("output", images="loan", tensors="loan"))
-
-    def on_tensor(self, tensor, branches):
-        spec = {"name": "x", "type": tensor.dtype.name, "shape": tensor.shape}
-        words = [tensor.dtype.name, *map(str, tensor.shape)]
-        output = node("output", tensors="loan")
-        results = self.run(node("input", tensors=[spec]), branches, output, words, tensor.tobytes())
-        return [result.tensor() for result in results]
-
-    def run(self, source, branches, output, words=(), data=b""):
-        nodes = [{**source, "name": "source"}]
-        names = [f"result{index}" for index in range(len(branches))]
-        for name, (first, *rest) in zip(names, branches, strict=True):
-            nodes += [{**first, "inputs": ["source"]}, *rest, {**output, "name": name}]
-        path = self.folder / "pipeline.json"
-        run = {"device": self.device, "batch": 1}
-        path.write_text(json.dumps({"version": 1, "run": run, "nodes": nodes}))
-        subprocess.run([DRIVER, path, self.folder, *words], input=data, check=True, timeout=200)
-        return [Result(self.folder / name) for name in names]
-
-
-@pytest.fixture
-def pipelines(zerohop, tmp_path):
-    return Pipelines(zerohop.device, tmp_path)
 
 
 def assert_within(levels, found, expected, case=None):

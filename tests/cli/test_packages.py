@@ -250,7 +250,7 @@ def test_files_may_lie_in_a_folder_among_others(network, tmp_path):
         (edited({"head": {}}), "model.manifest", ["lacks 'head.boxes'"]),
         (VERSION_1.replace('"nms"', '"nms": false, "nms"'), "model.manifest", ["twice"]),
         (VERSION_1[:-5], "model.manifest", ["not JSON", "line"]),
-        ("[" * 1000, "model.manifest", ["too many"]),
+        ("[" * 1000, "model.manifest", ["deeper than 32"]),
         ("[]", "model.manifest", ["object"]),
         (edited({"input.width": 320}), "model.mismatch", ["320x160", "[1, 3, 160, 160]"]),
         (edited({"labels": ["a", "b", "c"]}), "model.mismatch", ["3 labels", "2 classes"]),

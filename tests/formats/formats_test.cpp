@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <random>
 
-#include "media/image_files.hpp"
+#include "media/container/timeline.hpp"
+#include "media/cutting/nal_syntax.hpp"
 #include "media/jpeg_markers.hpp"
-#include "media/timeline.hpp"
+#include "media/stills/image_files.hpp"
 #include "model/labels.hpp"
 #include "outputs/mot_text.hpp"
 #include "outputs/stream_names.hpp"
@@ -112,6 +113,16 @@ TEST(JpegMarkers, TellHowFarACutFileGoes) {
     EXPECT_EQ(markers.has_start, length > head.size()) << length;
     EXPECT_EQ(markers.has_end, length == whole.size()) << length;
   }
+}
+
+// The starts of sets that x264 wrote.
+TEST(H264, TellsMonochromeSequences) {
+  const auto says_so = [](const std::vector<std::uint8_t>& unit) {
+    return says_monochrome_in_h264(unit);
+  };
+  EXPECT_TRUE(says_so({0x67, 0x64, 0x00, 0x0D, 0xF3, 0x65, 0x05}));
+  EXPECT_FALSE(says_so({0x67, 0x64, 0x00, 0x0D, 0xAC, 0xD9, 0x41}));
+  EXPECT_FALSE(says_so({0x67, 0x42, 0xC0, 0x0D, 0xD9, 0x01, 0x41}));
 }
 
 TEST(Timeline, StartsAtZeroAndOnlyRises) {

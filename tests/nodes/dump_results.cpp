@@ -1,4 +1,4 @@
-// Runs a pipeline file for tests/cli/test_nodes.py, and writes each output's first result into
+// Runs a pipeline file for tests/cli/pipelines.py, and writes each output's first result into
 // FOLDER/OUTPUT/: the files `region` and `image`, and one for each tensor, named by its spec.
 // With more arguments it first pushes the tensor "x", whose elements it reads from standard input.
 

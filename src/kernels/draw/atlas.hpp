@@ -34,6 +34,8 @@ struct Atlas {
   Buffer starts;
   Buffer coverage;
   AtlasView view;
+  /// The first name with a character that no font has. Each such name starts with its number.
+  std::string unreadable;
 
   /// Shapes and draws the digits and `labels` at a font size of `text_size` pixels, and uploads
   /// them.

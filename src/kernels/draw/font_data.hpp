@@ -5,7 +5,7 @@
 
 namespace zerohop {
 
-/// The label font's file. It is built in, so labels look the same on every machine.
+/// The label font's file. It is built in, so labels in its scripts look the same everywhere.
 std::span<const std::uint8_t> font_data();
 
 }  // namespace zerohop

@@ -1,4 +1,5 @@
 #include "core/implementations.hpp"
+#include "kernels/map/deep_jobs.hpp"
 #include "kernels/map/image_jobs.hpp"
 #include "kernels/map/tensor_jobs.hpp"
 
@@ -35,6 +36,8 @@ using ProvideMapper = Provide<Mapper<Job>, CpuMapper<Job>>;
 
 const ProvideMapper<RenderJob> kRender(DeviceKind::Cpu);
 const ProvideMapper<NormalizeJob> kNormalize(DeviceKind::Cpu);
+const ProvideMapper<NarrowJob> kNarrow(DeviceKind::Cpu);
+const ProvideMapper<ToneMapJob> kToneMap(DeviceKind::Cpu);
 const ProvideMapper<CastJob> kCast(DeviceKind::Cpu);
 const ProvideMapper<QuantizeJob> kQuantize(DeviceKind::Cpu);
 const ProvideMapper<ArgMaxJob> kArgMax(DeviceKind::Cpu);

@@ -3,6 +3,7 @@
 #include "core/cuda/cuda_support.hpp"
 #include "core/fixed_vector.hpp"
 #include "core/implementations.hpp"
+#include "kernels/map/deep_jobs.hpp"
 #include "kernels/map/image_jobs.hpp"
 #include "kernels/map/tensor_jobs.hpp"
 
@@ -56,6 +57,8 @@ using ProvideMapper = Provide<Mapper<Job>, CudaMapper<Job>>;
 
 const ProvideMapper<RenderJob> kRender(DeviceKind::Cuda);
 const ProvideMapper<NormalizeJob> kNormalize(DeviceKind::Cuda);
+const ProvideMapper<NarrowJob> kNarrow(DeviceKind::Cuda);
+const ProvideMapper<ToneMapJob> kToneMap(DeviceKind::Cuda);
 const ProvideMapper<CastJob> kCast(DeviceKind::Cuda);
 const ProvideMapper<QuantizeJob> kQuantize(DeviceKind::Cuda);
 const ProvideMapper<ArgMaxJob> kArgMax(DeviceKind::Cuda);

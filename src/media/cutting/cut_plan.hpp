@@ -1,7 +1,7 @@
 #pragma once
 
+#include "media/container/demuxer.hpp"
 #include "media/cutting/piece_board.hpp"
-#include "media/demuxer.hpp"
 #include "media/frame_reader.hpp"
 
 namespace zerohop {

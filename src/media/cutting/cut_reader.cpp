@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "media/container/playback.hpp"
 #include "media/cutting/cutter.hpp"
 #include "media/cutting/piece_decoder.hpp"
-#include "media/frame_clock.hpp"
 
 namespace zerohop {
 namespace {
@@ -17,11 +17,10 @@ namespace {
 class CutReader final : public FrameReader {
  public:
   CutReader(Demuxer demuxer, ReaderHost& host, DecodeMode mode, const PieceBoard::Config& means)
-      : host_(host),
-        means_(means),
+      : means_(means),
         demuxer_(std::move(demuxer)),
         cutter_(demuxer_.parameters()),
-        clock_(demuxer_.describe(), demuxer_.time_base()),
+        playback_(demuxer_, host),
         packet_(av::own(av_packet_alloc())),
         board_(means) {
     for (int count = 0; count < means.decoders; ++count) {
@@ -51,12 +50,9 @@ class CutReader final : public FrameReader {
           add_packet();
           break;
         case PieceBoard::Next::Frame:
-          ++frames_;
-          return Frame{.image = std::move(decoded.image), .time = clock_.next(decoded.timestamps)};
+          return playback_.show(std::move(decoded.image), decoded.timestamps);
         case PieceBoard::Next::End:
-          if (const auto loss = demuxer_.loss(frames_, board_.totals().damaged_packets)) {
-            host_.defer_error(*loss);
-          }
+          playback_.end(board_.totals().flaws);
           return std::nullopt;
       }
     }
@@ -85,13 +81,11 @@ class CutReader final : public FrameReader {
     }
   }
 
-  ReaderHost& host_;
   PieceBoard::Config means_;
   Demuxer demuxer_;
   Cutter cutter_;
-  FrameClock clock_;
+  Playback playback_;
   av::Owned<AVPacket> packet_;
-  std::int64_t frames_ = 0;
   bool has_started_ = false;
   PieceBoard board_;
   std::deque<PieceDecoder> decoders_;

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "media/container/demuxer.hpp"
 #include "media/cutting/piece_board.hpp"
-#include "media/demuxer.hpp"
 #include "media/frame_reader.hpp"
 
 namespace zerohop {

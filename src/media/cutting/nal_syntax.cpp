@@ -77,6 +77,21 @@ void skip_to_hevc_sequence_id(BitReader& reader) {
 
 }  // namespace
 
+bool says_monochrome_in_h264(Bytes unit) {
+  constexpr std::uint32_t kSequenceSet = 7;
+  // The profiles before it have only 4:2:0, and do not say so.
+  constexpr std::uint32_t kHighProfile = 100;
+  BitReader reader(unit, BitReader::Escapes::Nal);
+  reader.skip(3);
+  if (reader.bits(5) != kSequenceSet || reader.bits(8) < kHighProfile) {
+    return false;
+  }
+  // Constraints, level, and the set's number.
+  reader.skip(16);
+  reader.golomb();
+  return reader.golomb() == 0;
+}
+
 NalMeaning meaning_in_h264(Bytes unit) {
   enum Type { Slice = 1, IdrSlice = 5, Sei = 6, Sps = 7, Pps = 8 };
   BitReader reader(unit, BitReader::Escapes::Nal);

@@ -37,4 +37,7 @@ struct NalMeaning {
 NalMeaning meaning_in_h264(Bytes unit);
 NalMeaning meaning_in_hevc(Bytes unit);
 
+/// Whether it is a sequence parameter set for pictures with no chroma.
+bool says_monochrome_in_h264(Bytes unit);
+
 }  // namespace zerohop

@@ -79,7 +79,7 @@ void PieceBoard::retire_first() {
   if (first.failure) {
     std::rethrow_exception(first.failure);
   }
-  totals_.damaged_packets += first.damaged_packets;
+  totals_.flaws += first.flaws;
   recycle(first, line_);
   totals_.pieces += line_.empty() ? 0 : 1;
   frame_taken_.notify_all();
@@ -247,7 +247,7 @@ void PieceBoard::release(Piece& piece, const Outcome& outcome) {
     return;
   }
   piece.state = State::Finished;
-  piece.damaged_packets = outcome.damaged_packets;
+  piece.flaws = outcome.flaws;
   piece.failure = outcome.failure;
   // It has decoded the rest of the file itself.
   while (!outcome.has_handed_over && !outcome.failure && !has_stopped_ && after(piece) != nullptr) {

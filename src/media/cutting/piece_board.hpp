@@ -44,7 +44,7 @@ class PieceBoard {
     av::Owned<AVPacket> opening;
     std::optional<Seam> seam;
     std::list<Decoded> frames;
-    std::int64_t damaged_packets = 0;
+    std::int64_t flaws = 0;
     std::exception_ptr failure;
     enum class State { Unclaimed, Claimed, Finished, Dropped } state = State::Unclaimed;
   };
@@ -52,7 +52,7 @@ class PieceBoard {
   /// Of the pieces whose frames were taken.
   struct Totals {
     int pieces = 1;
-    std::int64_t damaged_packets = 0;
+    std::int64_t flaws = 0;
     int decoders_used = 0;
     int pieces_dropped = 0;
   };
@@ -94,7 +94,7 @@ class PieceBoard {
 
   struct Outcome {
     bool has_handed_over = false;
-    std::int64_t damaged_packets = 0;
+    std::int64_t flaws = 0;
     std::exception_ptr failure;
   };
   /// Ends every claim.

@@ -47,17 +47,19 @@ void PieceDecoder::forget_last_piece() {
 }
 
 PieceBoard::Outcome PieceDecoder::attempt(PieceBoard::Piece& piece) {
-  progress_ = {
-      .piece = &piece, .position = piece.start, .cut = piece.start, .flaws_before_cut = flaws()};
+  progress_ = {.piece = &piece,
+               .position = piece.start,
+               .cut = piece.start,
+               .flaws_before_cut = decoder_.flaws()};
   if (piece.start == 0) {
-    progress_.damaged_before = 0;
+    progress_.flaws_before_piece = 0;
   }
   try {
     if (is_new_) {
       queue_->device().bind_thread();
     }
     const bool has_handed_over = decode();
-    return {has_handed_over, decoder_.damaged_packets() - progress_.damaged_before.value_or(0)};
+    return {has_handed_over, decoder_.flaws() - progress_.flaws_before_piece.value_or(0)};
   } catch (const PieceBoard::Unwanted&) {
     return {};
   } catch (...) {
@@ -90,7 +92,7 @@ bool PieceDecoder::send_next() {
   }
   if (fetched == PieceBoard::Fetched::Cut) {
     progress_.cut = progress_.position;
-    progress_.flaws_before_cut = flaws();
+    progress_.flaws_before_cut = decoder_.flaws();
   }
   decoder_.send(*packet_, progress_.position++);
   return true;
@@ -100,24 +102,19 @@ bool PieceDecoder::send_next() {
 // GOP's leading frames come from the decoder that has what they refer to.
 bool PieceDecoder::take_frame() {
   PieceBoard::Piece& piece = *progress_.piece;
-  const bool is_flawed =
-      frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0;
-  flawed_frames_ += is_flawed ? 1 : 0;
-
   if (Decoder::packet_number_of(*frame_) == progress_.cut) {
     const Seam seam{Seam::traits_of(*frame_, decoder_), progress_.position,
-                    flaws() != progress_.flaws_before_cut};
-    if (!progress_.damaged_before) {
-      progress_.damaged_before = decoder_.damaged_packets();
+                    decoder_.flaws() != progress_.flaws_before_cut};
+    if (!progress_.flaws_before_piece) {
+      progress_.flaws_before_piece = decoder_.flaws();
       board_.offer(piece, seam);
     } else if (progress_.cut != piece.start && board_.hand_over(piece, progress_.cut, seam)) {
       return true;
     }
   }
-  if (progress_.damaged_before) {
+  if (progress_.flaws_before_piece) {
     require_sane_size({frame_->width, frame_->height}, file_.source());
-    board_.add_frame(piece, importer_.import(*frame_, file_.display_matrix()),
-                     Timestamps::of(*frame_));
+    board_.add_frame(piece, importer_.import(*frame_, file_.framing()), Timestamps::of(*frame_));
   }
   return false;
 }

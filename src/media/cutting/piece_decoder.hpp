@@ -7,11 +7,11 @@
 #include <thread>
 #include <utility>
 
+#include "media/container/demuxer.hpp"
 #include "media/cutting/nal_entry_finder.hpp"
 #include "media/cutting/piece_board.hpp"
 #include "media/decoder.hpp"
-#include "media/demuxer.hpp"
-#include "media/frame_import.hpp"
+#include "media/frames/importer.hpp"
 
 namespace zerohop {
 
@@ -30,9 +30,9 @@ class PieceDecoder final : private ReaderHost {
   struct Progress {
     PieceBoard::Piece* piece = nullptr;
     std::int64_t position = 0;
-    /// The decoder's count of damaged packets at the piece's first frame. Empty before that.
-    std::optional<std::int64_t> damaged_before;
-    /// The latest cut among its packets, which may be its own, and `flaws` there.
+    /// The decoder's count of flaws at the piece's first frame. Empty before that.
+    std::optional<std::int64_t> flaws_before_piece;
+    /// The latest cut among its packets, which may be its own, and that count there.
     std::int64_t cut = 0;
     std::int64_t flaws_before_cut = 0;
   };
@@ -45,7 +45,6 @@ class PieceDecoder final : private ReaderHost {
   bool send_next();
   void forget_last_piece();
   void note_opened();
-  std::int64_t flaws() const { return decoder_.damaged_packets() + flawed_frames_; }
 
   Queue& queue() override { return *queue_; }
   Buffer acquire(std::size_t size) override;
@@ -67,7 +66,6 @@ class PieceDecoder final : private ReaderHost {
   bool is_new_ = true;
   /// The decoder is as its last piece left it, which ended in a hand-over.
   bool is_in_mid_stream_ = false;
-  std::int64_t flawed_frames_ = 0;
   std::size_t frame_bytes_ = 0;
   std::jthread thread_;
 };

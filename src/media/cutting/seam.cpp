@@ -11,7 +11,9 @@ Seam::Traits Seam::traits_of(const AVFrame& frame, const Decoder& decoder) {
                 .height = frame.height,
                 .format = frame.format,
                 .color_space = frame.colorspace,
-                .color_range = frame.color_range};
+                .color_range = frame.color_range,
+                .color_curve = frame.color_trc,
+                .color_primaries = frame.color_primaries};
   if (const AVFrameSideData* matrix = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX)) {
     std::copy_n(matrix->data, std::min(matrix->size, traits.display_matrix.size()),
                 traits.display_matrix.begin());

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include "media/container/frame_clock.hpp"
 #include "media/decoder.hpp"
-#include "media/frame_clock.hpp"
 
 namespace zerohop {
 
@@ -20,6 +20,8 @@ struct Seam {
     int format = 0;
     int color_space = 0;
     int color_range = 0;
+    int color_curve = 0;
+    int color_primaries = 0;
     std::array<std::uint8_t, 36> display_matrix{};
 
     bool operator==(const Traits&) const = default;

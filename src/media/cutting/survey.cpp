@@ -20,7 +20,7 @@ std::string Survey::describe_pieces() const {
 }
 
 std::optional<std::string> obstacle_in_kind_of(const std::filesystem::path& path) {
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
+  if (is_plain_file(path)) {
     return std::nullopt;
   }
   return "it is no regular file";

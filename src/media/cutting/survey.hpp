@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "media/demuxer.hpp"
+#include "media/container/demuxer.hpp"
 
 namespace zerohop {
 

@@ -128,7 +128,7 @@ TrainingConfig::TrainingConfig(const Evidence& evidence) : evidence_(evidence) {
       if (std::error_code ignored; fs::is_regular_file(folder / name, ignored)) {
         const fs::path& path = sources_.emplace_back(folder / name);
         const JsonSource source{"model.config", quoted(path), "docs/models.md", kMostParts};
-        const Json json = source.parse(read_file(path));
+        const Json json = source.parse(read_file(path, kMostSettingsBytes));
         take(JsonField(json, source));
         return;
       }

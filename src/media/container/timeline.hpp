@@ -25,7 +25,8 @@ class Timeline {
     previous_ = stated;
 
     // A long jump back is a clock that restarted; a short one is jitter.
-    if (is_usable && (!has_origin_ || stated - origin_ < last_ - ticks_per_second_)) {
+    const std::int64_t jitter = std::min(kFramesOfJitter * frame_ticks_, ticks_per_second_);
+    if (is_usable && (!has_origin_ || stated - origin_ < last_ - jitter)) {
       origin_ = stated - expected;
       has_origin_ = true;
     }
@@ -33,7 +34,15 @@ class Timeline {
     return static_cast<double>(last_) / static_cast<double>(ticks_per_second_);
   }
 
+  /// The timestamp, in seconds, that stands for 0. It changes when the clock restarts.
+  double origin() const {
+    return static_cast<double>(origin_) / static_cast<double>(ticks_per_second_);
+  }
+
  private:
+  /// Frames that are stamped in the order of decoding go back by no more than this.
+  static constexpr int kFramesOfJitter = 4;
+
   std::int64_t ticks_per_second_;
   std::int64_t frame_ticks_;
   bool has_origin_ = false;

@@ -1,4 +1,4 @@
-#include "media/still_file.hpp"
+#include "media/stills/still_file.hpp"
 
 #include <optional>
 

@@ -1,12 +1,13 @@
-#include "media/image_reader.hpp"
+#include "media/stills/image_reader.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/files.hpp"
-#include "media/image_files.hpp"
 #include "media/jpeg_decoder.hpp"
+#include "media/stills/image_files.hpp"
+#include "media/stills/still_decoder.hpp"
 #include "media/video_reader.hpp"
 
 namespace zerohop {
@@ -31,6 +32,7 @@ class ImageReader final : public FrameReader {
         // Starting nvJPEG takes longer than decoding one image on the host.
         jpegs_(host,
                mode_ == DecodeMode::Auto && files_->size() < 2 ? DecodeMode::Software : mode_),
+        others_(host, mode_),
         slots_(std::min<std::size_t>(jpegs_.uses_gpu() ? images_at_once(options.folders) : 1,
                                      files_->size())) {}
 
@@ -82,10 +84,14 @@ class ImageReader final : public FrameReader {
   }
 
   void load(Slot& slot) {
-    read_file(slot.path->c_str(), slot.contents);
+    const std::string& path = *slot.path;
+    read_file(path.c_str(), slot.contents, kMostDataBytes);
     if (is_jpeg(slot.contents)) {
-      jpegs_.add(slot.contents, *slot.path, slot.image);
-    } else if (std::optional<Frame> frame = open_video(*slot.path, host_, mode_)->read()) {
+      jpegs_.add(slot.contents, path, slot.image);
+    } else if (const std::optional<StillHeader> header = StillHeader::of(slot.contents)) {
+      slot.image = others_.decode(slot.contents, *header, path);
+    } else if (std::optional<Frame> frame = open_video(path, host_, {.decode = mode_})->read()) {
+      // Such as a GIF or an AVIF file under another name.
       slot.image = std::move(frame->image);
     }
   }
@@ -95,6 +101,7 @@ class ImageReader final : public FrameReader {
   Stream stream_;
   std::shared_ptr<const std::vector<std::string>> files_;
   JpegDecoder jpegs_;
+  StillDecoder others_;
   std::vector<Slot> slots_;
   std::size_t next_file_ = 0;
   std::size_t next_slot_ = 0;

@@ -1,4 +1,4 @@
-#include "media/image_files.hpp"
+#include "media/stills/image_files.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,17 +9,31 @@
 #include <fmt/format.h>
 
 #include "core/files.hpp"
+#include "media/stills/still_header.hpp"
 
 namespace zerohop {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::string_view_literals;
 
 bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
   std::string own = path.extension();
   std::ranges::transform(own, own.begin(), [](unsigned char c) { return std::tolower(c); });
   return std::ranges::find(extensions, own) != extensions.end();
+}
+
+/// One that has an image's name counts even if it cannot be read, so that the user hears of it.
+bool is_meant_as_image(const fs::directory_entry& entry) {
+  const fs::path& path = entry.path();
+  if (path.filename().string().starts_with('.')) {
+    return false;
+  }
+  std::error_code unreadable;
+  const bool is_file = entry.is_regular_file(unreadable);
+  if (has_extension(path, {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"})) {
+    return is_file || unreadable;
+  }
+  return is_file && is_image_file(path);
 }
 
 bool is_digit(char character) {
@@ -41,31 +55,30 @@ bool is_jpeg(std::string_view contents) {
 }
 
 bool is_image_file(const fs::path& path) {
-  std::array<char, 12> bytes{};
+  std::array<char, StillHeader::kSignatureBytes> bytes{};
   std::ifstream(path, std::ios::binary).read(bytes.data(), bytes.size());
   const std::string_view start(bytes.data(), bytes.size());
   if (is_jpeg(start)) {
     // Motion JPEG starts the same way.
     return !has_extension(path, {".mjpeg", ".mjpg"});
   }
-  const bool is_bmp = start.starts_with("BM") && start.substr(6, 4) == "\0\0\0\0"sv;
-  return start.starts_with("\x89PNG") || is_bmp || start.starts_with("II*\0"sv) ||
-         start.starts_with("MM\0*"sv) || (start.starts_with("RIFF") && start.ends_with("WEBP"));
+  return StillHeader::of(start).has_value();
+}
+
+std::vector<std::string> find_images(const fs::path& folder, std::error_code& failure) {
+  std::vector<std::string> images;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
+    if (is_meant_as_image(entry)) {
+      images.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(images, naturally_before);
+  return images;
 }
 
 std::vector<std::string> list_images(const fs::path& folder) {
-  std::vector<std::string> images;
   std::error_code failure;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
-    const fs::path& path = entry.path();
-    std::error_code ignored;
-    const bool hidden = path.filename().string().starts_with('.');
-    if (!hidden && entry.is_regular_file(ignored) &&
-        (has_extension(path, {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"}) ||
-         is_image_file(path))) {
-      images.push_back(path);
-    }
-  }
+  std::vector<std::string> images = find_images(folder, failure);
   if (failure) {
     throw read_error(folder, failure.value());
   }
@@ -73,7 +86,6 @@ std::vector<std::string> list_images(const fs::path& folder) {
     throw Error("io.empty", fmt::format("the folder {} holds no image", quoted(folder)),
                 "name a folder of JPEG, PNG, WebP, BMP or TIFF files, or name each video itself");
   }
-  std::ranges::sort(images, naturally_before);
   return images;
 }
 

@@ -4,8 +4,8 @@
 #include <limits>
 #include <optional>
 
+#include "media/container/timeline.hpp"
 #include "media/ffmpeg.hpp"
-#include "media/timeline.hpp"
 
 namespace zerohop {
 
@@ -39,6 +39,8 @@ class FrameClock {
     const std::optional<std::int64_t> ticks = trusts_shown ? frame.shown : frame.decoded;
     return timeline_.next(ticks ? std::optional(*ticks * tick_length_) : std::nullopt);
   }
+
+  double origin() const { return timeline_.origin(); }
 
  private:
   struct Record {

@@ -1,0 +1,195 @@
+#include "media/container/container.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "core/files.hpp"
+#include "media/frame_reader.hpp"
+#include "media/number_reader.hpp"
+
+extern "C" {
+#include <libavutil/opt.h>
+}
+
+namespace zerohop {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Formats that hold only the names of other files or hosts.
+constexpr std::array<std::string_view, 9> kPlaylists{
+    "hls",      "concat",     "dash", "imf", "sdp", "vobsub", "webm_dash_manifest",
+    "avisynth", "vapoursynth"};
+
+Error unrecognised(const fs::path& path, int status) {
+  return {"codec.unrecognised",
+          fmt::format("{} is no video or image that can be read ({})", quoted(path),
+                      av::describe(status)),
+          "check that it is complete and that a player opens it"};
+}
+
+Error playlist(const fs::path& path) {
+  return {"codec.playlist",
+          fmt::format("{} is a list of other files or addresses, and those are never opened",
+                      quoted(path)),
+          "name the videos themselves"};
+}
+
+/// Raw formats are told apart by their extensions, so FFmpeg gets that much of the name.
+std::string plain_name_for(const fs::path& path) {
+  std::string extension = path.extension();
+  std::erase_if(extension, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  return "input." + extension;
+}
+
+int refuse_to_open(AVFormatContext* /*container*/, AVIOContext** /*opened*/, const char* /*url*/,
+                   int /*flags*/, AVDictionary** /*options*/) {
+  return AVERROR(EPERM);
+}
+
+/// This decodes a few frames. Those over the limit must fail before they get memory.
+int look_into_tracks(AVFormatContext& container) {
+  std::vector<av::Options> options(container.nb_streams);
+  std::vector<AVDictionary*> entries;
+  for (av::Options& own : options) {
+    own.set("max_pixels", std::to_string(kLargestFrame.width * kLargestFrame.height).c_str());
+    entries.push_back(*own.get());
+  }
+  const int status = avformat_find_stream_info(&container, entries.data());
+  for (std::size_t index = 0; index < options.size(); ++index) {
+    *options[index].get() = entries[index];
+  }
+  return status;
+}
+
+/// Cover art comes last, and then any other lone picture. The rest go by size, with a head start
+/// for the default one, as in the ffmpeg command.
+auto rank_of(const AVStream* track) {
+  constexpr std::int64_t kHeadStart = 5'000'000;
+  constexpr int kNoFilm = AV_DISPOSITION_ATTACHED_PIC | AV_DISPOSITION_TIMED_THUMBNAILS;
+  const AVCodecParameters& codec = *track->codecpar;
+  const std::int64_t pixels = std::int64_t{codec.width} * codec.height;
+  const bool is_film =
+      codec.codec_type == AVMEDIA_TYPE_VIDEO && (track->disposition & kNoFilm) == 0;
+  const bool is_default = (track->disposition & AV_DISPOSITION_DEFAULT) != 0;
+  return std::tuple(is_film, pixels > 0, track->nb_frames != 1,
+                    pixels + (is_default ? kHeadStart : 0));
+}
+
+}  // namespace
+
+Container::Container(const fs::path& path, const std::stop_token& stop)
+    : file_(std::make_unique<InputFile>(path, stop)) {
+  av::silence_log();
+  open(path);
+  choose_tracks(path);
+}
+
+void Container::open(const fs::path& path) {
+  const auto check = [&](int status) {
+    file_->throw_if_failed();
+    if (status < 0) {
+      throw unrecognised(path, status);
+    }
+  };
+  // FFmpeg does not take all of these for playlists.
+  if (file_->start().starts_with("#EXTM3U")) {
+    throw playlist(path);
+  }
+  const std::string name = plain_name_for(path);
+  const AVInputFormat* format = nullptr;
+  check(av_probe_input_buffer2(file_->bytes(), &format, name.c_str(), nullptr, 0, 0));
+  if (std::ranges::count(kPlaylists, format->name) > 0) {
+    throw playlist(path);
+  }
+  // FFmpeg would play a text file as a film of a terminal.
+  check(std::string_view(format->name) == "tty" ? AVERROR_INVALIDDATA : 0);
+
+  av::Options options;
+  // For any demuxer that opens files by other means than `io_open`.
+  options.set("protocol_whitelist", "none");
+  options.set("pattern_type", "none");
+  AVFormatContext* opened = avformat_alloc_context();
+  av::require_memory(opened != nullptr ? 0 : -1);
+  opened->pb = file_->bytes();
+  opened->io_open = refuse_to_open;
+  const int status = avformat_open_input(&opened, name.c_str(), format, options.get());
+  context_.reset(opened);
+  check(status);
+
+  // It reads ahead, and so may meet a short file's end.
+  const av::ErrorWatch errors(opened);
+  check(look_into_tracks(*opened));
+  faults_ += errors.has_seen_one() ? 1 : 0;
+}
+
+void Container::choose_tracks(const fs::path& path) {
+  const std::span tracks(context_->streams, context_->nb_streams);
+  const auto best = std::ranges::max_element(tracks, {}, rank_of);
+  if (best == tracks.end() || !std::get<0>(rank_of(*best))) {
+    throw Error("codec.no_video", fmt::format("{} has no video track", quoted(path)),
+                "give a video, an image or a folder of images");
+  }
+  video_ = *best;
+  const int sound =
+      av_find_best_stream(context_.get(), AVMEDIA_TYPE_AUDIO, -1, video_->index, nullptr, 0);
+  sound_ = sound >= 0 ? tracks[sound] : nullptr;
+  for (AVStream* const track : tracks) {
+    track->discard = track == video_ || track == sound_ ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+  }
+}
+
+bool Container::read(AVPacket& packet) {
+  while (!has_ended_) {
+    const av::ErrorWatch errors(context_.get());
+    const int status = av_read_frame(context_.get(), &packet);
+    file_->throw_if_failed();
+    if (status < 0) {
+      has_ended_ = true;
+      if (is_shorter_than_it_says() || (status == AVERROR_EOF && errors.has_seen_one())) {
+        early_end_ = "its end is missing";
+      } else if (status != AVERROR_EOF) {
+        early_end_ = av::describe(status);
+      }
+      break;
+    }
+    faults_ += errors.has_seen_one() ? 1 : 0;
+    if (packet.stream_index == video_->index ||
+        (sound_ != nullptr && packet.stream_index == sound_->index)) {
+      return true;
+    }
+    av_packet_unref(&packet);
+  }
+  return false;
+}
+
+// These demuxers take a cut between two packets for the end.
+bool Container::is_shorter_than_it_says() const {
+  const std::int64_t size = file_->size().value_or(avio_tell(context_->pb));
+  if (const int entries = avformat_index_get_entries_count(video_); entries > 0) {
+    const AVIndexEntry& last = *avformat_index_get_entry(video_, entries - 1);
+    if (file_->size() && last.pos + last.size > size) {
+      return true;
+    }
+  }
+  const NumberReader start{file_->start(), /*big_endian=*/false};
+  if (start.part(0, 4) == "RIFF") {
+    // A writer that could not seek back leaves the highest number.
+    const std::uint32_t stated = start.at(4, 4);
+    return file_->size() && stated != UINT32_MAX && stated > size;
+  }
+  // A recording that starts within a packet cannot be judged by its size.
+  std::int64_t packet_size = 0;
+  return av_opt_get_int(context_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &packet_size) >=
+             0 &&
+         packet_size > 0 && start.part(0, 1) == "G" && size % packet_size != 0;
+}
+
+}  // namespace zerohop
