@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import chart
+
 ROOT = Path(__file__).resolve().parents[2]
 CODE = r"(?:io|codec|model|misconfig|resource|runtime|internal)\.[a-z_]+"
 
@@ -85,3 +87,9 @@ def test_the_library_page_shows_the_example_that_is_built():
     assert (ROOT / "examples/count_tracks.cpp").read_text() in (
         ROOT / "docs/library.md"
     ).read_text()
+
+
+def test_the_chart_shows_the_table_of_speeds():
+    rows = chart.read_rows((ROOT / "docs/performance.md").read_text())
+    assert rows
+    assert chart.draw(rows) == (ROOT / "docs/performance.svg").read_text()
