@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import Json, Zerohop, conclude, execute, loop_clip, print_table
 
 MOST_GROWTH = 1.05
+FEW_RUNS = 10
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def measure(job: Job, frames: int, run_frames: int, runs: int) -> Json:
     return {
         "short video": job.cycles(frames, 1)[0],
         "long video": job.cycles(10 * frames, 1)[0],
-        "few runs": cycles[runs // 10 - 1],
+        "few runs": cycles[FEW_RUNS - 1],
         "many runs": cycles[-1],
     }
 
@@ -60,7 +61,7 @@ def main() -> None:
     parser.add_argument("clip", type=Path)
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("--frames", type=int, default=300, help="of the short video")
-    parser.add_argument("--runs", type=int, default=1000, help="the short case is a tenth")
+    parser.add_argument("--runs", type=int, default=1000, help="the short case is ten")
     parser.add_argument("--run-frames", type=int, default=8, help="in each of those runs")
     Zerohop.add_options(parser, device="auto")
     options = parser.parse_args()

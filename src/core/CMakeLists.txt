@@ -11,6 +11,7 @@ zerohop_part(core
     error.cpp
     files.cpp
     gpu_sensors.cpp
+    heap.cpp
     image.cpp
     image_layout.cpp
     implementations.cpp

@@ -8,7 +8,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <malloc.h>
 #include <pthread.h>
 
 #include "core/cpu_device.hpp"
@@ -96,12 +95,6 @@ Pipeline::Pipeline(const Graph& graph, const RunOptions& options,
 
 Pipeline::~Pipeline() {
   stop();
-}
-
-Pipeline::HeapTrimmer::~HeapTrimmer() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
 }
 
 void Pipeline::open_stages() {

@@ -8,7 +8,9 @@
 #include <thread>
 #include <vector>
 
+#include "core/heap.hpp"
 #include "core/open_device.hpp"
+#include "core/scope_exit.hpp"
 #include "core/stopwatch.hpp"
 #include "runtime/circuit.hpp"
 #include "runtime/watchdog.hpp"
@@ -46,12 +48,8 @@ class Pipeline {
   void cancel();
   bool wait_for_stages(Run::Timeout timeout);
 
-  /// The C library keeps what a thread freed for that thread's heap, and the next run's threads get
-  /// other heaps. This gives it back to the system. It comes first, so that it goes last.
-  struct HeapTrimmer {
-    ~HeapTrimmer();
-  } heap_trimmer_;
-
+  /// It comes first, so that it goes last.
+  ScopeExit<void (*)()> releaser_{release_free_memory};
   Stopwatch clock_;
   Journal journal_;
   std::unique_ptr<PathGuard> paths_;

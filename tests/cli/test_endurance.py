@@ -13,6 +13,4 @@ def test_long_videos_and_many_runs_leave_nothing_behind(cpu, clip, square_finder
     figures = endurance.measure(job, frames=300, run_frames=30, runs=100)
 
     assert figures["long video"]["frames"] == 3000
-    # The C library's own reserves take some fifty runs to level off.
-    failed = [check for check, passed in endurance.judge(figures).items() if not passed]
-    assert [check for check in failed if "few runs: peak" not in check] == [], figures
+    assert all(endurance.judge(figures).values()), figures
