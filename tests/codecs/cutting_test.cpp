@@ -342,11 +342,17 @@ TEST(CuttingDamage, AKeyframeThatIsMendedWithEarlierFramesIsNoCut) {
   EXPECT_EQ(cut.pieces(), 3);
 }
 
-/// Where damage leaves a hole, a decoder may show whatever its memory held before.
-void forget_spoilt_pictures(Reading& reading, const std::string& name) {
-  const std::vector<std::uint32_t> pixels = as_ffmpeg_has_it(name).pixels;
-  const std::set<std::uint32_t> intact(pixels.begin(), pixels.end());
-  std::ranges::replace_if(reading.pixels, [&](auto crc) { return !intact.contains(crc); }, 0);
+/// Where damage leaves a hole, a decoder may show whatever its memory held before, which may be all
+/// of another picture. So a frame counts only if one decoder gives a picture that is intact and
+/// that it gives nowhere else.
+void forget_spoilt_pictures(Reading& cut, Reading& whole, const std::string& name) {
+  const std::vector<std::uint32_t> intact = as_ffmpeg_has_it(name).pixels;
+  const std::vector<std::uint32_t> given = whole.pixels;
+  for (std::size_t frame = 0; frame < std::min(given.size(), cut.pixels.size()); ++frame) {
+    if (std::ranges::count(given, given[frame]) > std::ranges::count(intact, given[frame])) {
+      cut.pixels[frame] = whole.pixels[frame] = 0;
+    }
+  }
 }
 
 /// Spoils bytes, loses some, or cuts the end off. The first tenth and an index at the end stay.
@@ -386,8 +392,7 @@ TEST_P(Cutting, DamagedFilesGiveTheSameFramesAndErrors) {
         on_gpu() ? fresh_device() : open_late_device(seed, 4 * kFrameBytes * (220 + seed % 7 * 50));
     Reading cut = read(device, input_of({scratch / name}, decoders, max_frames));
     Reading whole = read(fresh_device(), input_of({scratch / name}, 1, max_frames));
-    forget_spoilt_pictures(cut, name);
-    forget_spoilt_pictures(whole, name);
+    forget_spoilt_pictures(cut, whole, name);
     expect_same(cut, whole);
     cut_with_errors += cut.pieces() > 1 && !cut.errors.empty() ? 1 : 0;
   }
