@@ -27,6 +27,10 @@ dependencies:
   - libarchive=3.8=lgpl*
   - libcurl=8
   - openssl=3
+  - cpp-httplib=0.43
+  - mosquitto=2
+  - librdkafka=2
+  - mediamtx=1.17
   - cli11=2.6
   - nlohmann_json=3.12
   - fmt=12

@@ -27,6 +27,7 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
   app.require_subcommand(0, 1);
   Job job;
   add_run_command(app, job);
+  add_serve_command(app, job);
   add_plan_command(app, job);
   add_track_command(app, job);
   add_inspect_command(app);
@@ -51,8 +52,8 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
     throw usage_error("no command is given",
                       "try zerohop run VIDEO --model FILE.onnx -o out.mp4, or zerohop --help");
   }
-  const bool has_graph =
-      app.got_subcommand("run") || app.got_subcommand("plan") || app.got_subcommand("track");
+  const bool has_graph = app.got_subcommand("run") || app.got_subcommand("serve") ||
+                         app.got_subcommand("plan") || app.got_subcommand("track");
   return has_graph ? std::optional(job) : std::nullopt;
 }
 

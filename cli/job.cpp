@@ -1,54 +1,21 @@
 #include "job.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <cstdlib>
 
 #include <fmt/format.h>
 
 #include "labels_file.hpp"
+#include "region_text.hpp"
+#include "writers.hpp"
 
 namespace zerohop::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The writers that the outputs ask for. Pictures go first, while the objects are on the device.
-struct Writers {
-  Graph pictures;
-  Graph text;
-  bool has_pictures = false;
-};
-
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  return extension;
-}
-
-void add_writer(Writers& writers, const std::string& output) {
-  const std::string extension = extension_of(output);
-  std::error_code ignored;
-  if (output == "-" || extension == ".jsonl") {
-    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::JsonLines});
-  } else if (extension == ".csv") {
-    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Csv});
-  } else if (extension == ".json") {
-    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Coco});
-  } else if (extension == ".txt") {
-    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::MotChallenge});
-  } else if (extension == ".mp4") {
-    writers.pictures.add(nodes::WriteVideo{output});
-    writers.has_pictures = true;
-  } else if (output.ends_with('/') || fs::is_directory(output, ignored)) {
-    writers.pictures.add(nodes::WriteImages{output});
-    writers.has_pictures = true;
-  } else {
-    throw usage_error(fmt::format("cannot tell what to write to '{}'", output),
-                      "end it in .jsonl, .csv, .json, .txt or .mp4, or in / for a folder of "
-                      "JPEGs; - is standard output");
-  }
-}
+/// A camera's frame cannot wait long for others to fill its batch.
+constexpr std::chrono::milliseconds kLiveBatchTimeout(5);
 
 nodes::Track tracker_for(float confidence) {
   nodes::Track track;
@@ -56,29 +23,31 @@ nodes::Track tracker_for(float confidence) {
   return track;
 }
 
-fs::path add_folder(Job& job, const std::string& folder) {
-  if (folder.empty()) {
-    throw usage_error("a folder's name is empty", "name one, or give . for the current one");
-  }
-  return job.outputs.emplace_back(folder);
+std::string last_node(const Graph& graph) {
+  return graph.nodes().back().name;
+}
+
+bool has_regions(const WatchArguments& watch) {
+  return !watch.lines.empty() || !watch.zones.empty();
+}
+
+bool finds_objects(const Model& model) {
+  return model.task() == Task::Detect || model.task() == Task::Semantic;
 }
 
 void require_objects_where_needed(const Model& model, const RunArguments& arguments) {
-  const bool finds_objects = model.task() == Task::Detect || model.task() == Task::Semantic;
   for (const auto& [is_given, option] : {std::pair{arguments.track, "--track"},
                                          {!arguments.second_models.empty(), "--then"},
+                                         {has_regions(arguments.watch), "a line or a zone"},
+                                         {!arguments.watch.blurred.empty(), "--blur"},
                                          {arguments.crops_folder.has_value(), "--save-crops"},
                                          {arguments.labels_folder.has_value(), "--save-labels"}}) {
-    if (is_given && !finds_objects) {
+    if (is_given && !finds_objects(model)) {
       throw usage_error(fmt::format("{} needs objects, and '{}' ({}) finds none", option,
                                     model.name().string(), model.family()),
                         "give a detector as --model; a classifier or an embedder can follow it "
                         "with --then");
     }
-  }
-  if (arguments.predicting.detect_every > 1 && finds_objects && !arguments.track) {
-    throw usage_error("--detect-every leaves frames with no objects unless they are tracked",
-                      "add --track, or drop those frames with --max-fps");
   }
 }
 
@@ -99,7 +68,34 @@ void add_second_stages(Job& job, const RunArguments& arguments) {
   }
 }
 
+void add_counting(Job& job, const Model& model, const WatchArguments& watch) {
+  const Regions regions = parse_regions(watch.lines, watch.zones, watch.anchor);
+  validate(regions, model.labels());
+  job.graph.add(nodes::Count{regions});
+  if (job.page) {
+    job.page->counts = true;
+    job.page->fixed_regions = regions;
+  }
+  if (watch.clips_folder) {
+    nodes::WriteClips clips = watch.clips;
+    clips.folder = add_folder(job, *watch.clips_folder);
+    job.graph.add(clips);
+  }
+}
+
+// A tracker reports an object only after a few frames, and goes on where the detector has missed
+// it. So what either of them finds is hidden.
+void add_blur(Graph& graph, const std::string& detector, bool tracks, const nodes::Blur& blur) {
+  if (tracks) {
+    const std::string tracked = last_node(graph);
+    graph.insert("blur_detections", blur).connect(detector, "blur_detections");
+    graph.insert("join", nodes::Join()).connect(tracked, "join").connect("blur_detections", "join");
+  }
+  graph.add(blur);
+}
+
 void add_model_nodes(Job& job, const RunArguments& arguments) {
+  const WatchArguments& watch = arguments.watch;
   if (arguments.model.empty()) {
     throw usage_error("no model is given", "add --model FILE.onnx, or --backend passthrough");
   }
@@ -109,13 +105,110 @@ void add_model_nodes(Job& job, const RunArguments& arguments) {
   }
   const Model model(arguments.model, options);
   require_objects_where_needed(model, arguments);
-  job.graph.add(model.graph(arguments.predicting));
-  if (arguments.track) {
+  find_classes(model.labels(), arguments.staging.of_classes);
+  find_classes(model.labels(), watch.blurred);
+  const bool tracks =
+      arguments.track || has_regions(watch) || (job.is_service && finds_objects(model));
+  if (arguments.predicting.detect_every > 1 && finds_objects(model) && !tracks) {
+    throw usage_error("--detect-every leaves frames with no objects unless they are tracked",
+                      "add --track, or drop those frames with --max-fps");
+  }
+  if (job.page) {
+    job.page->model = model.name().filename();
+    job.page->labels = model.labels();
+    job.page->has_objects = true;
+  }
+
+  const std::string detector = last_node(job.graph.add(model.graph(arguments.predicting)));
+  if (tracks) {
     job.graph.add(tracker_for(options.confidence));
   }
   add_second_stages(job, arguments);
   if (arguments.crops_folder) {
     job.graph.add(nodes::WriteCrops{add_folder(job, *arguments.crops_folder)});
+  }
+  if (has_regions(watch) || (job.page && tracks)) {
+    add_counting(job, model, watch);
+  }
+  if (!watch.blurred.empty()) {
+    add_blur(job.graph, detector, tracks, {watch.blurred});
+  }
+}
+
+void set_up_servers(Job& job, const WatchArguments& watch) {
+  server::Options options = watch.server;
+  if (const char* const token = std::getenv("ZEROHOP_TOKEN"); token && options.token.empty()) {
+    options.token = token;
+  }
+  options.listen = watch.listen.value_or(job.is_service ? options.listen : server::Endpoint());
+  options.takes_streams = job.is_service;
+  if (job.is_service || watch.shows) {
+    require_token(options.token, options.listen);
+    job.page = options;
+    job.opens_browser = watch.shows;
+  }
+  if (watch.serves_rtsp) {
+    server::RtspOptions& rtsp = job.rtsp.emplace();
+    rtsp.listen =
+        watch.rtsp_listen.value_or(server::Endpoint{options.listen.host, rtsp.listen.port});
+    rtsp.token = options.token;
+    require_token(rtsp.token, rtsp.listen);
+    if (rtsp.listen.port == 0) {
+      throw usage_error("--rtsp-listen needs a port other than 0", "choose one, such as 8554");
+    }
+  }
+}
+
+/// Refuses an option that nothing would heed.
+void require_effect(const Job& job, const RunArguments& arguments, const Writers& writers) {
+  const WatchArguments& watch = arguments.watch;
+  if (arguments.passthrough && arguments.crops_folder) {
+    throw usage_error("--backend passthrough finds no object to crop", "leave out --save-crops");
+  }
+  if (arguments.passthrough && (has_regions(watch) || !watch.blurred.empty())) {
+    throw usage_error("--backend passthrough finds no object to count or hide", "give a --model");
+  }
+  const bool may_count = has_regions(watch) || (job.page && (job.is_service || arguments.track));
+  if ((watch.events_file || watch.clips_folder || watch.sending == Sending::Events) && !may_count) {
+    throw usage_error("there are no events without a line or a zone", "add --line or --zone");
+  }
+  if (!writers.has_pictures() && (watch.has_mosaic || (!watch.blurred.empty() && !job.page))) {
+    throw usage_error(fmt::format("{} changes pictures, and none is written",
+                                  watch.has_mosaic ? "--mosaic" : "--blur"),
+                      "add -o out.mp4, -o rtsp://... or --serve-rtsp");
+  }
+  if (watch.listen && !job.page && !job.rtsp) {
+    throw usage_error("nothing listens where --listen says", "add --show, or use zerohop serve");
+  }
+}
+
+void add_input(Job& job, const RunArguments& arguments, bool publishes) {
+  nodes::VideoInput input(arguments.inputs);
+  input.decode = arguments.decode;
+  input.decoders = arguments.decoders;
+  input.max_frames = arguments.max_frames;
+  input.live = arguments.live;
+  input.live.realtime |= publishes || job.is_service;
+  input.live.stays_open = job.is_service;
+
+  bool is_live = input.live.realtime;
+  for (std::size_t index = 0; index < input.sources.size(); ++index) {
+    const std::string given = input.sources[index];
+    const std::size_t equals = given.find('=');
+    if (equals < given.find("://") && is_network_source(given.substr(equals + 1))) {
+      input.names.resize(index + 1);
+      input.names[index] = given.substr(0, equals);
+      input.sources[index] = given.substr(equals + 1);
+    }
+    const std::string source = input.sources[index];
+    is_live |= is_network_source(source) || camera_device(source);
+  }
+  job.graph.add(input);
+  if (is_live) {
+    job.graph.set_options({.batch_timeout = kLiveBatchTimeout});
+  }
+  if (arguments.max_fps) {
+    job.graph.add(nodes::VideoRate{*arguments.max_fps});
   }
 }
 
@@ -131,40 +224,29 @@ void OptionArguments::apply_to(Graph& graph) const {
 }
 
 bool is_pipeline(const fs::path& input) {
-  return extension_of(input) == ".json";
+  return extension_of(input) == ".json" && !is_network_source(input.string());
 }
 
 void add_run_nodes(Job& job, const RunArguments& arguments) {
-  if (std::ranges::count(job.outputs, "-") > 1) {
-    throw usage_error("standard output is named twice", "give -o - once");
-  }
-  Writers writers;
-  for (const std::string& output : job.outputs) {
-    add_writer(writers, output);
-  }
+  set_up_servers(job, arguments.watch);
+  const Writers writers = writers_for(job, arguments);
+  require_effect(job, arguments, writers);
 
-  nodes::VideoInput input(arguments.inputs);
-  input.decode = arguments.decode;
-  input.decoders = arguments.decoders;
-  input.max_frames = arguments.max_frames;
-  job.graph.add(input);
-  if (arguments.max_fps) {
-    job.graph.add(nodes::VideoRate{*arguments.max_fps});
-  }
-
+  add_input(job, arguments, writers.publishes);
   if (!arguments.passthrough) {
     add_model_nodes(job, arguments);
-    if (writers.has_pictures) {
-      job.graph.add(nodes::Draw());
-    }
-  } else if (arguments.crops_folder) {
-    throw usage_error("--backend passthrough finds no object to crop", "leave out --save-crops");
   }
-  if (arguments.labels_folder) {
-    writers.text.add(nodes::WriteLabels{add_folder(job, *arguments.labels_folder),
-                                        arguments.labels_have_scores});
+  if (job.page) {
+    job.page->picture_node = last_node(job.graph);
   }
-  job.graph.add(writers.pictures).add(writers.text);
+  if (writers.has_pictures() && !arguments.passthrough) {
+    job.graph.add(nodes::Draw());
+  }
+  if (!arguments.watch.has_mosaic) {
+    job.graph.add(writers.pictures).add(writers.text);
+    return;
+  }
+  job.graph.add(writers.text).add(nodes::Mosaic{arguments.watch.mosaic_size}).add(writers.pictures);
 }
 
 void add_track_nodes(Job& job, const nodes::DetectionInput& input) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "server/options.hpp"
+#include "server/rtsp_server.hpp"
 #include "zerohop/zerohop.hpp"
 
 namespace zerohop::cli {
@@ -23,6 +25,12 @@ struct Job {
   std::filesystem::path report;
   /// The files that the classes' names come from.
   std::vector<std::filesystem::path> label_files;
+  /// What runs beside the graph.
+  std::optional<server::Options> page;
+  std::optional<server::RtspOptions> rtsp;
+  bool opens_browser = false;
+  /// It is `zerohop serve`, which runs until it is told to stop.
+  bool is_service = false;
 };
 
 /// The run's options that the command line gives. They override a pipeline file's.
@@ -33,6 +41,32 @@ struct OptionArguments {
   std::optional<std::filesystem::path> trace;
 
   void apply_to(Graph& graph) const;
+};
+
+enum class Sending { All, Events, Results };
+
+/// What is counted, hidden, published and served.
+struct WatchArguments {
+  std::vector<std::string> lines;
+  std::vector<std::string> zones;
+  Anchor anchor = Anchor::Bottom;
+  std::optional<std::string> events_file;
+  std::optional<std::string> clips_folder;
+  nodes::WriteClips clips;
+  std::vector<std::string> blurred;
+
+  bool serves_rtsp = false;
+  std::optional<server::Endpoint> rtsp_listen;
+  bool passes_video_through = false;
+  std::optional<std::int64_t> bit_rate;
+  std::filesystem::path sdp = nodes::PublishVideo().sdp;
+  bool has_mosaic = false;
+  Size mosaic_size = nodes::Mosaic().size;
+  Sending sending = Sending::All;
+
+  bool shows = false;
+  std::optional<server::Endpoint> listen;
+  server::Options server;
 };
 
 struct RunArguments {
@@ -54,6 +88,8 @@ struct RunArguments {
   std::optional<std::string> labels_folder;
   bool labels_have_scores = false;
   std::optional<std::string> crops_folder;
+  LiveOptions live;
+  WatchArguments watch;
 };
 
 bool is_pipeline(const std::filesystem::path& input);

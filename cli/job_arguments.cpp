@@ -1,5 +1,6 @@
 #include "job_arguments.hpp"
 
+#include "live_arguments.hpp"
 #include "options.hpp"
 
 namespace zerohop::cli {
@@ -10,7 +11,12 @@ constexpr const char* kRunExamples = R"(Examples:
 zerohop run street.mp4 --model yolo11n.onnx --track -o out.mp4 -o out.jsonl
 zerohop run photos/ --model yolo11n.onnx --classes person,car -o found.csv
 zerohop run street.mp4 --model yolo11n.onnx --track --then makes.onnx --then-on car -o cars.jsonl
+zerohop run rtsp://camera/main --model yolo11n.onnx --line door=0,0.6,1,0.6:person --events - --show
 zerohop run pipeline.json --device cpu)";
+constexpr const char* kServeExamples = R"(Examples:
+zerohop serve --model yolo11n.onnx --state site/
+zerohop serve gate=rtsp://user:password@camera/main --model yolo11n.onnx -o mqtt://broker/site
+zerohop serve street.mp4 --loop --model yolo11n.onnx --serve-rtsp --show)";
 
 void add_shared_options(CLI::App& command, Job& job, OptionArguments& options) {
   const auto in_group = [](CLI::Option* option) { return option->group(kRunGroup); };
@@ -48,7 +54,8 @@ void add_output_options(CLI::App& command, Job& job, RunArguments& arguments) {
   command
       .add_option("-o,--output", job.outputs,
                   "x.jsonl, x.csv, x.json for COCO, x.txt for MOTChallenge, x.mp4, dir/ for JPEGs, "
-                  "or - for JSON Lines on standard output; repeat it for several")
+                  "- for JSON Lines on standard output, rtsp:// or rtp:// for video, or udp://, "
+                  "mqtt:// or kafka:// for messages; repeat it for several")
       ->allow_extra_args(false)
       ->option_text("OUT");
   CLI::Option* const labels =
@@ -88,8 +95,8 @@ void add_stage_options(CLI::App& command, RunArguments& arguments) {
       "The cosine of two embeddings that makes them one object");
 }
 
-/// The arguments of both `run` and `plan`.
-void add_job_arguments(CLI::App& command, Job& job) {
+/// The arguments of `run`, `plan` and `serve`.
+void add_job_arguments(CLI::App& command, Job& job, bool is_serve = false) {
   struct State {
     RunArguments arguments;
     OptionArguments options;
@@ -101,9 +108,11 @@ void add_job_arguments(CLI::App& command, Job& job) {
 
   command
       .add_option("INPUT", arguments.inputs,
-                  "Videos, images, folders of images, or - for standard input: a stream each. "
-                  "Or one pipeline.json")
-      ->required()
+                  is_serve
+                      ? "Cameras as [NAME=]ADDRESS, or videos that stand in for them"
+                      : "Videos, images, folders of images, - for standard input, cameras as "
+                        "[NAME=]ADDRESS, or 0 for the webcam: a stream each. Or one pipeline.json")
+      ->required(!is_serve)
       ->option_text("...");
   add_model_option(command, arguments.model);
   add_output_options(command, job, arguments);
@@ -127,13 +136,17 @@ void add_job_arguments(CLI::App& command, Job& job) {
   command
       .add_option("--max-fps", arguments.max_fps, "Skip frames to bring each input to this rate")
       ->option_text("N");
+  add_camera_options(command, arguments.live);
+  add_watching_options(command, arguments.watch);
+  add_server_options(command, arguments.watch, is_serve);
   add_shared_options(command, job, state->options);
 
-  command.callback([state, &command, &job] {
+  command.callback([state, is_serve, &command, &job] {
+    job.is_service = is_serve;
     RunArguments& given = state->arguments;
     given.passthrough = !state->backend;
     given.model_options.backend = state->backend.value_or(Backend::Auto);
-    if (std::ranges::any_of(given.inputs, is_pipeline)) {
+    if (!is_serve && std::ranges::any_of(given.inputs, is_pipeline)) {
       require_run_options_alone(command, given);
       load_pipeline(job, given.inputs.front());
     } else {
@@ -149,6 +162,13 @@ void add_run_command(CLI::App& app, Job& job) {
   CLI::App& command = *app.add_subcommand("run", "Detect and track objects in videos and images");
   command.footer(kRunExamples);
   add_job_arguments(command, job);
+}
+
+void add_serve_command(CLI::App& app, Job& job) {
+  CLI::App& command =
+      *app.add_subcommand("serve", "Watch cameras, with a page and a REST API to manage them");
+  command.footer(kServeExamples);
+  add_job_arguments(command, job, /*is_serve=*/true);
 }
 
 void add_plan_command(CLI::App& app, Job& job) {

@@ -8,6 +8,7 @@ namespace zerohop::cli {
 
 /// The commands that run a graph. Parsing one fills in `job`.
 void add_run_command(CLI::App& app, Job& job);
+void add_serve_command(CLI::App& app, Job& job);
 void add_plan_command(CLI::App& app, Job& job);
 void add_track_command(CLI::App& app, Job& job);
 

@@ -1,6 +1,7 @@
 #include "summary.hpp"
 
 #include <algorithm>
+#include <span>
 #include <string>
 
 #include <fmt/format.h>
@@ -36,6 +37,47 @@ void print_stages(const Summary& summary) {
   }
 }
 
+std::string describe(const Totals& totals, RegionKind kind) {
+  if (kind == RegionKind::Line) {
+    return fmt::format("{} in, {} out", totals.in, totals.out);
+  }
+  const std::string stays = fmt::format(
+      "; they stayed {:.1f} s on average, and {:.1f} s at most",
+      ratio(totals.dwell_seconds, static_cast<double>(totals.out)), totals.longest_dwell_seconds);
+  return fmt::format("{} came, {} still there, {} left{}", totals.in, totals.in - totals.out,
+                     totals.out, totals.out > 0 ? stays : "");
+}
+
+void print_counts(const Stats& stats) {
+  for (const RegionCount& count : stats.counts) {
+    const std::string where = stats.streams.size() > 1 ? " of " + count.stream_name : "";
+    const bool has_one_class = count.by_class.size() == 1;
+    say(fmt::format("  {} {}{}{}: {}", count.kind == RegionKind::Line ? "line" : "zone", count.name,
+                    where, has_one_class ? ", " + count.by_class[0].label : "",
+                    describe(count.totals, count.kind)));
+    for (const ClassTotals& one : std::span(count.by_class).subspan(has_one_class ? 1 : 0)) {
+      say(fmt::format("    {}: {}", one.label, describe(one.totals, count.kind)));
+    }
+  }
+  if (!stats.counts.empty()) {
+    say("");
+  }
+}
+
+void print_losses(const Stats& stats) {
+  for (const StreamStats& stream : stats.streams) {
+    if (stream.dropped_frames > 0 || stream.damaged_frames > 0 || stream.connections > 1) {
+      say(fmt::format("  {:<13} {}: {} analysed, {} dropped, {} damaged, {}", "stream", stream.name,
+                      counted(stream.frames, "frame"), stream.dropped_frames, stream.damaged_frames,
+                      counted(stream.connections, "connection")));
+    }
+  }
+  for (const DeliveryStats& delivery : stats.deliveries) {
+    say(fmt::format("  {:<13} {}: {} sent, {} lost", "delivery", delivery.target, delivery.sent,
+                    delivery.lost));
+  }
+}
+
 }  // namespace
 
 double Summary::fps() const {
@@ -67,9 +109,11 @@ void print_summary(const Summary& summary) {
   const Latency& latency = stats.latency;
   say(fmt::format("  {:<13} p50 {:.1f} ms, p90 {:.1f} ms, p99 {:.1f} ms, max {:.1f} ms", "latency",
                   1000 * latency.p50, 1000 * latency.p90, 1000 * latency.p99, 1000 * latency.max));
+  print_losses(stats);
   say("");
   print_stages(summary);
   say("");
+  print_counts(stats);
 }
 
 }  // namespace zerohop::cli

@@ -7,6 +7,7 @@
 #include "choices.hpp"
 #include "json_text.hpp"
 #include "summary.hpp"
+#include "zerohop/json.hpp"
 #include "zerohop/version.hpp"
 
 namespace zerohop::cli {
@@ -67,6 +68,15 @@ Json errors_json(const Stats& stats) {
   return errors;
 }
 
+template <class Item>
+Json list_json(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) {
+    list.push_back(Json::parse(zerohop::to_json(item)));
+  }
+  return list;
+}
+
 Json to_json(const Summary& summary, const Graph& graph) {
   const Stats& stats = summary.stats;
   const Latency& latency = stats.latency;
@@ -85,6 +95,9 @@ Json to_json(const Summary& summary, const Graph& graph) {
             {"p90", 1000 * latency.p90},
             {"p99", 1000 * latency.p99},
             {"max", 1000 * latency.max}}},
+          {"streams", list_json(stats.streams)},
+          {"counts", list_json(stats.counts)},
+          {"deliveries", list_json(stats.deliveries)},
           {"stages", stages_json(summary)},
           {"edges", edges_json(stats)},
           {"choices", choices_json(stats.choices)},

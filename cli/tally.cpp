@@ -21,8 +21,15 @@ Contract contract_for(const Job& job) {
   return contract;
 }
 
-/// The graph's end, unless counting there would change the job.
-std::string place_to_count(const std::vector<NodeInfo>& nodes) {
+}  // namespace
+
+std::string end_of(const Graph& graph) {
+  const std::vector<NodeInfo> nodes = graph.nodes();
+  // A mosaic's frames are not the inputs'.
+  if (const auto mosaic = std::ranges::find(nodes, nodes::Mosaic::kType, &NodeInfo::type);
+      mosaic != nodes.end() && !mosaic->inputs.empty()) {
+    return mosaic->inputs.front();
+  }
   // Nothing may follow an Output node.
   const NodeInfo& last = nodes.back();
   const bool is_output = last.type == nodes::Output::kType && !last.inputs.empty();
@@ -46,18 +53,14 @@ std::string place_to_count(const std::vector<NodeInfo>& nodes) {
   return end;
 }
 
-}  // namespace
-
-Graph with_tally(const Job& job, std::int64_t& objects) {
+Graph with_tally(Graph graph, const Job& job, std::int64_t& objects) {
   const Graph tally(contract_for(job),
                     [&objects](const Sample& sample) { objects += std::ssize(sample.objects()); });
-  const std::vector<NodeInfo> nodes = job.graph.nodes();
-  Graph graph = job.graph;
-  if (nodes.empty()) {
+  if (graph.nodes().empty()) {
     return graph;
   }
   const std::string name = Graph(graph).add(tally).nodes().back().name;
-  return graph.insert(name, tally).connect(place_to_count(nodes), name);
+  return graph.insert(name, tally).connect(end_of(job.graph), name);
 }
 
 // A node that could not be made has not said what it reads. No input but a pipeline is JSON.
@@ -69,7 +72,7 @@ bool are_own_files_safe(const Job& job) {
     return false;
   }
   std::int64_t unused = 0;
-  const Graph graph = with_tally(job, unused);
+  const Graph graph = with_tally(job.graph, job, unused);
   const std::vector<NodeInfo> nodes = graph.nodes();
   return !nodes.empty() && std::ranges::none_of(graph.validate(), [&](const Error& problem) {
     return problem.node() == nodes.back().name && problem.code().starts_with("io.");

@@ -8,3 +8,4 @@ dependencies:
   - clang-tools=22.1
   - clang=22.1
   - shellcheck=0.11
+  - biome=2.4

@@ -21,3 +21,7 @@ dependencies:
   - ruff
   - mypy
   - jsonschema
+  - paho-mqtt=2
+  - openapi-spec-validator
+  - prometheus_client
+  - playwright-python

@@ -19,6 +19,10 @@ namespace zerohop {
 /// Class names, by class ID.
 using Labels = std::vector<std::string>;
 
+/// The IDs of the classes with these names or numbers. Throws misconfig.option for one that is
+/// none.
+std::vector<int> find_classes(const Labels& labels, const std::vector<std::string>& names);
+
 struct Keypoint {
   float x = 0;
   float y = 0;

@@ -38,6 +38,8 @@ enum class ResizeFit {
   Letterbox,
   /// As much of the image's middle as fills the size.
   Crop,
+  /// All of the image, in proportion, with no bars: as large as fits the size, but never enlarged.
+  Shrink,
 };
 
 /// Replaces each image with one of `size`, in the closest PixelFormat, and updates Sample::region.

@@ -67,6 +67,8 @@ struct Contract {
   /// A sample that it has not emitted when a call returns may still come. A join after such a node
   /// learns that a frame was dropped only from a later one.
   bool emits_later = false;
+  /// It adds streams of its own, as a source does, and passes on none of those that reach it.
+  bool makes_streams = false;
 
   /// Checked up front, so that a run neither fails late nor overwrites its own input.
   std::vector<std::filesystem::path> reads;
@@ -93,7 +95,8 @@ class NodeContext {
   /// Passes a sample on when the current call returns. A sample that is not emitted is dropped.
   virtual void emit(Sample sample) = 0;
 
-  /// For sources. A source is called until it finishes, which also ends its open streams.
+  /// For sources, and the first two for a node that makes streams. A source is called until it
+  /// finishes, which also ends its open streams.
   virtual std::shared_ptr<const Stream> add_stream(Stream stream) = 0;
   virtual void end_stream(int stream) = 0;
   virtual void finish() = 0;

@@ -4,10 +4,12 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "zerohop/decode_mode.hpp"
+#include "zerohop/live.hpp"
 #include "zerohop/node.hpp"
 #include "zerohop/track_options.hpp"
 
@@ -18,6 +20,10 @@ namespace zerohop::nodes {
 
 /// Reads videos, images and folders of images, each as one stream, in (frame, stream) order.
 /// `-` is standard input. A source that fails costs only its own stream, unless all do.
+///
+/// A source may be a camera too: an rtsp, rtsps, http or https address, or a V4L2 device. With one
+/// of those, or with `realtime`, `loop` or `stays_open`, frames go on in the order in which they
+/// come.
 struct VideoInput {
   static constexpr std::string_view kType = "video_input";
 
@@ -31,6 +37,9 @@ struct VideoInput {
   std::optional<std::int64_t> max_frames;
   /// The most decoders that share one video file. Empty shares out the idle ones; 1 cuts no file.
   std::optional<int> decoders;
+  /// For the sources in turn. One that is empty or missing is made from its source.
+  std::vector<std::string> names;
+  LiveOptions live;
 
   std::unique_ptr<Node> make() const;
 };
@@ -83,7 +92,7 @@ struct Track {
   std::unique_ptr<Node> make() const;
 };
 
-/// Replaces each frame's image with a copy that shows its objects.
+/// Replaces each frame's image with a copy that shows its objects, lines and zones.
 struct Draw {
   static constexpr std::string_view kType = "draw";
 
@@ -99,6 +108,8 @@ enum class ResultFormat {
   MotChallenge,
   /// A COCO data set. It is whole only once the run has ended.
   Coco,
+  /// JSON Lines, with a line for each event.
+  Events,
 };
 
 /// Writes each frame's objects as text.

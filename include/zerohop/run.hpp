@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "zerohop/device.hpp"
+#include "zerohop/live.hpp"
 #include "zerohop/sample.hpp"
 #include "zerohop/stats.hpp"
 
@@ -34,7 +35,8 @@ struct RunOptions {
   std::optional<int> batch;
   /// How long a network waits for its batch to fill.
   std::chrono::microseconds batch_timeout = std::chrono::milliseconds(50);
-  /// These two concern pushed frames. Files are read only as fast as the run takes them.
+  /// For pushed frames. Files are read only as fast as the run takes them, and cameras keep their
+  /// newest.
   Overflow overflow = Overflow::Block;
   /// The most frames that wait for each stream.
   int queue_depth = 8;
@@ -128,6 +130,15 @@ class Run {
   /// Waits for the run to end. Meanwhile it discards the results of each output that no other
   /// thread has pulled from. False means a timeout.
   bool wait(Timeout timeout = std::nullopt);
+
+  /// Gives the graph's VideoInput node one more stream, and returns its name. The node must have a
+  /// camera or one of its LiveOptions set. A stream that it cannot take throws, and the run goes
+  /// on.
+  std::string add_stream(const LiveStream& stream);
+  /// Its frames that are in flight are finished.
+  void remove_stream(std::string_view name);
+  /// Replaces the regions of the graph's Count node. Those that keep their names keep their totals.
+  void set_regions(const Regions& regions);
 
   /// Reads and takes no more frames. Those queued or in flight are finished, and the run then ends.
   void close_input();

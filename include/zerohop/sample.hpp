@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,16 +16,20 @@
 #include "zerohop/image.hpp"
 #include "zerohop/object.hpp"
 #include "zerohop/packet.hpp"
+#include "zerohop/regions.hpp"
 #include "zerohop/tensor.hpp"
 
 namespace zerohop {
 
+class PacketLog;
 class SoundTrack;
 
-/// One video, image or folder of images within a run.
+/// One camera, video, image or folder of images within a run.
 struct Stream {
-  /// The path that it is read from.
+  /// The path or the address that it is read from, without its password.
   std::string source;
+  /// What regions, events and outputs know it by. When empty, its source stands in.
+  std::string name;
   /// The nominal rate. Each sample carries its true time.
   double fps = 25;
   /// Every time in the stream is a whole number of these ticks.
@@ -37,6 +42,8 @@ struct Stream {
   double pixel_aspect = 1;
   /// Carries a video's sound to the WriteVideo nodes. Null when there is none of either.
   std::shared_ptr<SoundTrack> sound;
+  /// Carries what was read, still encoded, to the nodes that pass it on. Null when there are none.
+  std::shared_ptr<PacketLog> packets;
 
   // The run assigns the rest.
 
@@ -71,6 +78,13 @@ class Sample {
   std::int64_t frame() const { return frame_; }
   /// Seconds from the stream's first frame.
   double time() const { return time_; }
+  /// For a frame from a camera, or from a file that stands in for one: when it was taken, if the
+  /// camera tells and its clock is right, and else when its packet came.
+  std::optional<std::chrono::system_clock::time_point> capture_time() const {
+    return capture_time_;
+  }
+  /// The seconds since it entered the run. A camera's frame does so when its packet comes.
+  double age() const;
   /// Of the upright source image. It stays when the image is resized, cropped or released.
   Size size() const { return size_; }
 
@@ -112,6 +126,11 @@ class Sample {
   /// An empty tensor removes the name.
   void set_tensor(std::string_view name, Tensor tensor);
 
+  /// What happened at this frame at a Count node's regions, and their totals after it.
+  std::span<const Event> events() const;
+  void add_events(std::span<const Event> events);
+  std::span<const RegionCount> counts() const;
+
   const Packet& packet() const { return packet_; }
   void set_packet(Packet packet);
 
@@ -136,6 +155,9 @@ class Sample {
   std::shared_ptr<const TensorList> tensors_;
   Packet packet_;
   std::shared_ptr<const Attributes> attributes_;
+  std::shared_ptr<const std::vector<Event>> events_;
+  std::shared_ptr<const std::vector<RegionCount>> counts_;
+  std::optional<std::chrono::system_clock::time_point> capture_time_;
   std::chrono::steady_clock::time_point entered_at_;
 };
 

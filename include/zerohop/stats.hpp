@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "zerohop/device.hpp"
 #include "zerohop/error.hpp"
+#include "zerohop/regions.hpp"
 
 namespace zerohop {
 
@@ -62,6 +64,46 @@ struct HotAllocations {
   std::uint64_t host = 0;
 };
 
+enum class StreamState { Connecting, AwaitingKeyframe, Running, Retrying, Ended, Failed };
+
+/// Such as "awaiting_keyframe".
+std::string_view to_string(StreamState state);
+
+/// One of a VideoInput node's streams.
+struct StreamStats {
+  /// As Stream::id. It is -1 for a moment after Run::add_stream.
+  int id = -1;
+  std::string name;
+  std::string source;
+  /// It is a camera, and comes back by itself.
+  bool is_camera = false;
+  StreamState state = StreamState::Connecting;
+  /// Why it is not running, if it was tried.
+  std::string problem;
+  /// Empty until known, and for a run that has only files and does not pace or repeat them.
+  std::string codec;
+  Size size;
+  /// Those that the source has passed on.
+  std::int64_t frames = 0;
+  /// Those that gave way to newer ones, and those that came with holes.
+  std::int64_t dropped_frames = 0;
+  std::int64_t damaged_frames = 0;
+  std::int64_t connections = 0;
+};
+
+/// What goes to one place on the network: a stream's frames, or messages.
+struct DeliveryStats {
+  std::string target;
+  bool is_connected = false;
+  /// Why it is not, if that was tried.
+  std::string problem;
+  std::int64_t sent = 0;
+  std::int64_t waiting = 0;
+  std::int64_t lost = 0;
+  /// The events among those that were lost.
+  std::int64_t lost_events = 0;
+};
+
 /// What a run has done so far.
 struct Stats {
   Device device;
@@ -69,7 +111,7 @@ struct Stats {
 
   /// Frames that have left the node that was added last.
   std::int64_t frames = 0;
-  /// Frames that an overflow policy, a Join or a VideoRate node left out.
+  /// Frames that a camera's stream, an overflow policy, a Join or a VideoRate node left out.
   std::int64_t dropped_frames = 0;
   /// 0 when any stream's length is unknown.
   std::int64_t expected_frames = 0;
@@ -79,6 +121,10 @@ struct Stats {
   Latency latency;
   std::vector<StageStats> stages;
   std::vector<EdgeStats> edges;
+  /// Streams that were removed are in none of these three.
+  std::vector<StreamStats> streams;
+  std::vector<RegionCount> counts;
+  std::vector<DeliveryStats> deliveries;
   /// Set while frames wait and none has moved for RunOptions::stall_timeout. If nothing could ever
   /// move them, the run fails with runtime.stalled.
   std::optional<Stall> stall;
@@ -91,6 +137,7 @@ struct Stats {
 
   /// The files and folders that the built-in writers have opened.
   std::vector<std::string> outputs;
+  /// Each is there once. The first 10,000 are kept, and as many errors.
   std::vector<std::string> warnings;
   /// What stopped the run, if anything did, and then the errors that it went on after.
   std::vector<Error> errors;

@@ -7,6 +7,8 @@
 #include "zerohop/family.hpp"
 #include "zerohop/graph.hpp"
 #include "zerohop/image_nodes.hpp"
+#include "zerohop/json.hpp"
+#include "zerohop/live_nodes.hpp"
 #include "zerohop/model.hpp"
 #include "zerohop/nodes.hpp"
 #include "zerohop/plan.hpp"

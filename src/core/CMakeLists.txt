@@ -2,8 +2,10 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 zerohop_part(core
   SOURCES
+    address.cpp
     buffer.cpp
     buffer_pool.cpp
+    class_names.cpp
     cpu_device.cpp
     details.cpp
     device_context.cpp
@@ -28,6 +30,7 @@ zerohop_part(core
     shared_library.cpp
     tensor.cpp
     text_rows.cpp
+    udp_socket.cpp
     version.cpp
     worker_pool.cpp
   LIBRARIES ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json PkgConfig::xxhash

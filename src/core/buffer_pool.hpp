@@ -43,6 +43,19 @@ class BufferPool {
     }
   }
 
+  /// Whether a request would be served at once.
+  bool has_free() const {
+    const std::scoped_lock lock(mutex_);
+    return !pool_ || pool_->has_free();
+  }
+
+  /// Lets go of its memory, once the loans are back. The next request allocates afresh.
+  void release() {
+    const std::scoped_lock lock(mutex_);
+    pool_.reset();
+    slot_size_ = 0;
+  }
+
   /// Some thread sleeps until buffers return. Any thread may ask.
   bool is_awaited() const {
     const std::scoped_lock lock(mutex_);

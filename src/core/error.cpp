@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "zerohop/live.hpp"
+
 namespace zerohop {
 
 // Shared, so that copying the exception cannot throw.
@@ -15,8 +17,10 @@ struct Error::Details {
   std::string pipeline;
 };
 
+// Any path that a cause quotes may have been a camera's address.
 Error::Error(std::string code, std::string cause, std::string remedy)
-    : std::runtime_error("error[" + code + "]: " + cause + "; " + remedy),
+    : std::runtime_error("error[" + code + "]: " + (cause = without_passwords(cause)) + "; " +
+                         remedy),
       details_(std::make_shared<Details>(
           Details{std::move(code), std::move(cause), std::move(remedy)})) {}
 

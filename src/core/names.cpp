@@ -1,3 +1,4 @@
+#include <array>
 #include <charconv>
 
 #include <fmt/format.h>
@@ -6,6 +7,7 @@
 #include "zerohop/device.hpp"
 #include "zerohop/error.hpp"
 #include "zerohop/geometry.hpp"
+#include "zerohop/stats.hpp"
 
 namespace zerohop {
 
@@ -80,6 +82,12 @@ std::string_view to_string(Precision precision) {
       return "fp16";
   }
   return {};
+}
+
+std::string_view to_string(StreamState state) {
+  constexpr std::array<std::string_view, 6> kNames{
+      "connecting", "awaiting_keyframe", "running", "retrying", "ended", "failed"};
+  return kNames.at(static_cast<std::size_t>(state));
 }
 
 }  // namespace zerohop

@@ -34,6 +34,11 @@ class Pool {
   /// Sleeps until `count` items are free, and takes none.
   void await(std::size_t count, const std::stop_token& stop) const { lock_with_free(count, stop); }
 
+  bool has_free() const {
+    const std::scoped_lock lock(state_->mutex);
+    return !state_->free.empty();
+  }
+
   /// Some thread sleeps until items return.
   bool is_awaited() const {
     const std::scoped_lock lock(state_->mutex);

@@ -16,6 +16,8 @@ class Ring {
   bool empty() const { return size_ == 0; }
   bool full() const { return size_ == items_.size(); }
 
+  const T& front() const { return items_[first_]; }
+
   void push(T item) { items_[(first_ + size_++) % items_.size()] = std::move(item); }
 
   T pop() {

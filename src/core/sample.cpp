@@ -40,6 +40,13 @@ void require_on_host(const Buffer& results) {
   }
 }
 
+template <class T>
+std::shared_ptr<const std::vector<T>> joined(std::span<const T> first, std::span<const T> second) {
+  const auto both = std::make_shared<std::vector<T>>(first.begin(), first.end());
+  both->insert(both->end(), second.begin(), second.end());
+  return both;
+}
+
 }  // namespace
 
 // Never changed once it is shared, so that copies of a sample need not copy it.
@@ -199,6 +206,33 @@ void Sample::set_tensor(std::string_view name, Tensor tensor) {
 
 void Sample::set_packet(Packet packet) {
   packet_ = std::move(packet);
+}
+
+double Sample::age() const {
+  const bool has_entered = entered_at_.time_since_epoch().count() != 0;
+  const std::chrono::duration<double> age = std::chrono::steady_clock::now() - entered_at_;
+  return has_entered ? age.count() : 0;
+}
+
+std::span<const Event> Sample::events() const {
+  return events_ ? *events_ : std::span<const Event>();
+}
+
+void Sample::add_events(std::span<const Event> events) {
+  if (!events.empty()) {
+    events_ = joined(this->events(), events);
+  }
+}
+
+std::span<const RegionCount> Sample::counts() const {
+  return counts_ ? *counts_ : std::span<const RegionCount>();
+}
+
+void SampleInternals::add_counts(Sample& sample,
+                                 const std::shared_ptr<const std::vector<RegionCount>>& counts) {
+  if (counts) {
+    sample.counts_ = sample.counts_ ? joined<RegionCount>(*sample.counts_, *counts) : counts;
+  }
 }
 
 const Attributes& Sample::attributes() const {

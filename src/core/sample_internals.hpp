@@ -41,6 +41,14 @@ struct SampleInternals {
     return sample.entered_at_;
   }
 
+  static auto& capture_time(Sample& sample) { return sample.capture_time_; }
+
+  static auto& events(Sample& sample) { return sample.events_; }
+  static const auto& counts(const Sample& sample) { return sample.counts_; }
+  /// It shares the list, unless the sample has counts already.
+  static void add_counts(Sample& sample,
+                         const std::shared_ptr<const std::vector<RegionCount>>& counts);
+
   static void stamp(Sample& sample, std::int64_t frame, double time) {
     sample.frame_ = frame;
     sample.time_ = time;

@@ -13,6 +13,7 @@ zerohop_part(media
     container/demuxer.cpp
     container/input_file.cpp
     container/playback.cpp
+    container/tracks.cpp
     cutting/cut_plan.cpp
     cutting/cut_reader.cpp
     cutting/entry_finder.cpp
@@ -35,6 +36,18 @@ zerohop_part(media
     jpeg_decoder.cpp
     jpeg_encoder_cpu.cpp
     jpeg_markers.cpp
+    live/backlog.cpp
+    live/camera_feed.cpp
+    live/clip_file.cpp
+    live/coded_track.cpp
+    live/file_feed.cpp
+    live/live_reader.cpp
+    live/packet_adopter.cpp
+    live/packet_log.cpp
+    live/publisher.cpp
+    live/receiver.cpp
+    live/stills_player.cpp
+    live/video_link.cpp
     mp4_muxer.cpp
     packet_decoder_jpeg.cpp
     packet_decoder_video.cpp

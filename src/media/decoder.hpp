@@ -44,6 +44,7 @@ class Decoder {
   /// Forgets all frames, to go on at a keyframe. NVDEC stays open unless the format then changes.
   void restart();
 
+  bool is_software() const { return on_gpu_ == false; }
   /// As it was given to `send`.
   static std::int64_t packet_number_of(const AVFrame& frame);
   /// The frames that it holds back to put them in order. It may learn that from the stream.

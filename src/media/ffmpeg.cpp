@@ -15,7 +15,9 @@ void Free::operator()(AVFormatContext* container) const {
     avformat_close_input(&container);
     return;
   }
-  avio_closep(&container->pb);
+  if ((container->flags & AVFMT_FLAG_CUSTOM_IO) == 0) {
+    avio_closep(&container->pb);
+  }
   avformat_free_context(container);
 }
 

@@ -13,12 +13,15 @@ bool is_fault_of_input(const Error& error) {
   return error.code().starts_with("io.") || error.code().starts_with("codec.");
 }
 
+void require_decoder(DecodeMode mode, const std::string& source, const Queue& queue) {
+  if (mode == DecodeMode::Hardware && queue.device().device().kind != DeviceKind::Cuda) {
+    throw no_hardware_decoder(source, "the run is on the CPU");
+  }
+}
+
 std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, ReaderHost& host,
                                          const ReaderOptions& options) {
-  if (options.decode == DecodeMode::Hardware &&
-      host.queue().device().device().kind != DeviceKind::Cuda) {
-    throw no_hardware_decoder(path, "the run is on the CPU");
-  }
+  require_decoder(options.decode, path, host.queue());
   if (is_video(path)) {
     return open_video(path, host, options);
   }

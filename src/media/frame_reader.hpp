@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/device_context.hpp"
+#include "media/live/coded_frame.hpp"
 #include "zerohop/decode_mode.hpp"
 #include "zerohop/error.hpp"
 #include "zerohop/sample.hpp"
@@ -25,6 +26,10 @@ struct Frame {
   double time = 0;
   /// Set for a frame that has a file of its own.
   std::shared_ptr<const std::string> source;
+  /// Set for a frame whose source does not wait for it to be taken.
+  std::optional<Arrival> arrival;
+  /// What decoding it took, from a reader that spends most of its time waiting.
+  double seconds = 0;
 };
 
 /// What a reader needs from the node that runs it. One that cuts a file calls from many threads.
@@ -84,6 +89,8 @@ struct ReaderOptions {
   Cutting cutting;
   /// The nodes that will each take all of a video's sound.
   int sound_listeners = 0;
+  /// When set, Stream::packets keeps so many seconds of a video.
+  std::optional<double> replay_seconds;
 };
 
 /// Gives the frames of one video, image or folder of images, in order.
@@ -118,6 +125,9 @@ bool is_video(const std::filesystem::path& path);
 /// Finds out what `path` holds, and throws if that is nothing to read. It decodes nothing yet.
 std::unique_ptr<FrameReader> open_reader(const std::filesystem::path& path, ReaderHost& host,
                                          const ReaderOptions& options);
+
+/// Throws for DecodeMode::Hardware on the CPU.
+void require_decoder(DecodeMode mode, const std::string& source, const Queue& queue);
 
 /// Throws for a frame too large to take.
 void require_sane_size(Size size, const std::string& source, Size max_size = kLargestFrame);

@@ -11,6 +11,8 @@
 #include "media/cutting/survey.hpp"
 #include "media/decoder.hpp"
 #include "media/frames/importer.hpp"
+#include "media/live/packet_log.hpp"
+#include "media/live/packet_stamper.hpp"
 
 namespace zerohop {
 namespace {
@@ -21,17 +23,56 @@ std::string cutting_subject(const std::filesystem::path& path) {
   return "cutting for " + path.string();
 }
 
+/// Keeps a file's latest packets, for Stream::packets.
+class Replay {
+ public:
+  Replay(const Demuxer& demuxer, double seconds)
+      : log_(std::make_shared<PacketLog>(seconds)),
+        track_(std::make_shared<CodedTrack>(demuxer.parameters(), demuxer.framing())),
+        time_base_(demuxer.time_base()) {
+    clock_.set_rate(demuxer.describe().fps);
+  }
+  ~Replay() { log_->close(); }
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+
+  const std::shared_ptr<PacketLog>& log() const { return log_; }
+
+  void add(const AVPacket& packet) {
+    // The frames' times start at the first that decodes.
+    has_keyframe_ |= (packet.flags & AV_PKT_FLAG_KEY) != 0;
+    if (has_keyframe_) {
+      log_->add(stamp(*av::own(av_packet_clone(&packet)), track_, time_base_, clock_));
+    }
+  }
+
+ private:
+  std::shared_ptr<PacketLog> log_;
+  std::shared_ptr<const CodedTrack> track_;
+  AVRational time_base_;
+  PacketClock clock_;
+  bool has_keyframe_ = false;
+};
+
 class VideoReader final : public FrameReader {
  public:
-  VideoReader(Demuxer demuxer, ReaderHost& host, DecodeMode mode)
+  VideoReader(Demuxer demuxer, ReaderHost& host, const ReaderOptions& options)
       : demuxer_(std::move(demuxer)),
-        decoder_(host, demuxer_.decoder_config(mode)),
+        decoder_(host, demuxer_.decoder_config(options.decode)),
         importer_(host),
         playback_(demuxer_, host),
         packet_(av::own(av_packet_alloc())),
-        frame_(av::own(av_frame_alloc())) {}
+        frame_(av::own(av_frame_alloc())) {
+    if (options.replay_seconds) {
+      replay_.emplace(demuxer_, *options.replay_seconds);
+    }
+  }
 
-  Stream describe() const override { return demuxer_.describe(); }
+  Stream describe() const override {
+    Stream stream = demuxer_.describe();
+    stream.packets = replay_ ? replay_->log() : nullptr;
+    return stream;
+  }
 
   std::optional<Frame> read() override {
     if (!decode_next()) {
@@ -52,6 +93,9 @@ class VideoReader final : public FrameReader {
         return false;
       }
       has_read_all_ = !demuxer_.read(*packet_);
+      if (replay_ && !has_read_all_) {
+        replay_->add(*packet_);
+      }
       has_read_all_ ? decoder_.send_end() : decoder_.send(*packet_);
     }
     return true;
@@ -63,6 +107,7 @@ class VideoReader final : public FrameReader {
   Playback playback_;
   av::Owned<AVPacket> packet_;
   av::Owned<AVFrame> frame_;
+  std::optional<Replay> replay_;
   bool has_read_all_ = false;
 };
 
@@ -71,7 +116,9 @@ class VideoReader final : public FrameReader {
 std::unique_ptr<FrameReader> open_video(const std::filesystem::path& path, ReaderHost& host,
                                         const ReaderOptions& options) {
   const DecodeMode mode = options.decode;
-  const Cutting& cutting = options.cutting;
+  Cutting cutting = options.cutting;
+  // A cut file is read further ahead than its packets are kept.
+  cutting.decoders = options.replay_seconds ? 1 : cutting.decoders;
   Demuxer demuxer(path, host.stopping(), options.sound_listeners);
   const CutPlan plan = plan_cuts(demuxer, host.queue(), mode, cutting);
   if (plan.means.decoders > 1) {
@@ -82,7 +129,7 @@ std::unique_ptr<FrameReader> open_video(const std::filesystem::path& path, Reade
   if (cutting.decoders != 1) {
     host.report({cutting_subject(path), kOneDecoder, plan.reason});
   }
-  return std::make_unique<VideoReader>(std::move(demuxer), host, mode);
+  return std::make_unique<VideoReader>(std::move(demuxer), host, options);
 }
 
 Choice explain_cutting(const std::filesystem::path& path, std::int64_t max_frames) {

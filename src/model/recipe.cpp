@@ -1,7 +1,6 @@
 #include "model/recipe.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -63,36 +62,14 @@ std::vector<int> wanted_class_ids(const Layout& layout, const std::vector<std::s
     std::iota(ids.begin(), ids.end(), 0);
   }
   std::vector<bool> wanted(layout.labels.size(), names.empty());
-  for (const std::string& name : names) {
-    wanted[find_class(layout.labels, name)] = true;
+  for (const int id : find_classes(layout.labels, names)) {
+    wanted[id] = true;
   }
   std::ranges::replace_if(ids, [&](int id) { return id >= 0 && !wanted[id]; }, -1);
   return ids;
 }
 
 }  // namespace
-
-int find_class(const Labels& labels, const std::string& name) {
-  if (const auto found = std::ranges::find(labels, name); found != labels.end()) {
-    return static_cast<int>(found - labels.begin());
-  }
-  int number = -1;
-  const char* const end = name.data() + name.size();
-  if (std::from_chars(name.data(), end, number).ptr == end && number >= 0 &&
-      number < std::ssize(labels)) {
-    return number;
-  }
-  if (labels.empty()) {
-    throw Error("misconfig.option", fmt::format("the model has no classes, so none is '{}'", name),
-                "choose no classes for it");
-  }
-  constexpr std::size_t kMostListed = 100;
-  throw Error(
-      "misconfig.option", fmt::format("the model has no class '{}'", name),
-      fmt::format("use a number from 0 to {}, or a name: {}{}", labels.size() - 1,
-                  fmt::join(std::span(labels).first(std::min(labels.size(), kMostListed)), ", "),
-                  labels.size() > kMostListed ? ", ..." : ""));
-}
 
 void validate(const ModelOptions& options) {
   require_within("the confidence", options.confidence, 0.0F, 1.0F);

@@ -13,9 +13,6 @@ namespace zerohop {
 /// Throws misconfig.option for a value that is out of range.
 void validate(const ModelOptions& options);
 
-/// The ID of the class that has this name or number. Throws misconfig.option if none has.
-int find_class(const Labels& labels, const std::string& name);
-
 /// A network that was recognised or has a manifest, with the user's options checked against it.
 struct Recipe {
   std::shared_ptr<const OnnxFile> file;

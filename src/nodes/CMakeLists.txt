@@ -1,15 +1,24 @@
 zerohop_part(nodes
   SOURCES
     arg_max.cpp
+    blur.cpp
     cast.cpp
     color_convert.cpp
+    count.cpp
     decode.cpp
     decoded_stream.cpp
     decoding_thread.cpp
     detection_input.cpp
     draw.cpp
     encode.cpp
+    file_input.cpp
     jpeg_writers.cpp
+    live/clip_recorder.cpp
+    live/live_input.cpp
+    live/live_stream.cpp
+    live/publish_video.cpp
+    live/send_messages.cpp
+    live/write_clips.cpp
     model.cpp
     model_accuracy.cpp
     model_benchmark.cpp
@@ -19,7 +28,9 @@ zerohop_part(nodes
     model_node.cpp
     model_quantize.cpp
     model_workspace.cpp
+    mosaic.cpp
     normalize.cpp
+    overlay_drawer.cpp
     quantize.cpp
     resize.cpp
     second_stage/node.cpp

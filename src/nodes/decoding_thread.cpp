@@ -34,7 +34,9 @@ void DecodingThread::start(BufferPool& buffers, int all_spares, std::int64_t max
     } catch (const Cancelled&) {
       frames_.cancel();
     } catch (...) {
-      stage_.defer_error(current_error(stage_.name()));
+      const Error error = current_error(stage_.name());
+      failure_ = error.what();
+      stage_.defer_error(error);
     }
     frames_.close();
     // The reader waits for its own threads, which may be waiting for buffers.

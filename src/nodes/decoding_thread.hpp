@@ -44,6 +44,8 @@ class DecodingThread final : private ReaderHost {
 
   /// Closed after the last frame.
   BoundedQueue<Decoded>& frames() { return frames_; }
+  /// Once they are closed: what ended the stream early, if anything did.
+  const std::string& failure() const { return failure_; }
 
  private:
   void read_all(std::int64_t max_frames);
@@ -70,6 +72,7 @@ class DecodingThread final : private ReaderHost {
   std::atomic<double> seconds_waited_ = 0;
   std::mutex decoder_mutex_;
   std::string last_decoder_;
+  std::string failure_;
   std::jthread thread_;
 };
 

@@ -7,6 +7,7 @@
 #include "core/implementations.hpp"
 #include "kernels/convert/converter.hpp"
 #include "kernels/draw/painter.hpp"
+#include "nodes/overlay_drawer.hpp"
 #include "nodes/required.hpp"
 #include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
@@ -34,6 +35,7 @@ class DrawNode final : public Node {
     converter_ = make_on<Converter>(*queue_);
     painter_ = make_on<Painter>(*queue_);
     canvases_ = &stage.add_result_pool(Purpose::Device);
+    overlays_ = std::make_unique<OverlayDrawer>(stage, *painter_);
     convert_jobs_.reserve(stage.batch_size());
     paint_jobs_.reserve(stage.batch_size());
   }
@@ -49,12 +51,16 @@ class DrawNode final : public Node {
       paint_jobs_.push_back({canvas.view(), required_objects(sample), atlas_for(sample),
                              Viewport::of(sample.region(), size),
                              DetailList::in(SampleInternals::details(sample))});
+      overlays_->add_regions(sample, canvas.view());
       sample.set_image(std::move(canvas));
       context.emit(std::move(sample));
     }
     converter_->enqueue(convert_jobs_);
     painter_->enqueue(paint_jobs_);
+    overlays_->enqueue();
   }
+
+  void stream_ended(int stream, NodeContext& /*context*/) override { overlays_->forget(stream); }
 
  private:
   struct KnownAtlas {
@@ -92,6 +98,7 @@ class DrawNode final : public Node {
   bool has_warned_ = false;
   std::unique_ptr<Converter> converter_;
   std::unique_ptr<Painter> painter_;
+  std::unique_ptr<OverlayDrawer> overlays_;
   BufferPool* canvases_ = nullptr;
   std::vector<KnownAtlas> atlases_;
   std::vector<ConvertJob> convert_jobs_;

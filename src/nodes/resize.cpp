@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "core/options.hpp"
 #include "kernels/map/image_jobs.hpp"
 #include "kernels/pixels/formats.hpp"
@@ -38,30 +41,43 @@ class ResizeNode final : public MapNode<RenderJob> {
  private:
   RenderJob prepare(Sample& sample, NodeContext& context) override {
     const ImageView& source = required_image(sample);
-    const Size size = options_.size;
+    const Size size = size_for(source.size);
     const PixelFormat format = closest_format(source);
     Image resized =
         packed_image(context.acquire(packed_bytes(format, size)), format, size, source.color);
-    const RenderJob job = RenderJob::resizing(source, resized.view(), placement_of(source.size),
-                                              options_.interpolation, options_.padding);
+    const RenderJob job =
+        RenderJob::resizing(source, resized.view(), placement_of(source.size, size),
+                            options_.interpolation, options_.padding);
     sample.set_image(std::move(resized), region_of_frame(sample.region(), job.placement, size));
     return job;
   }
 
-  Placement placement_of(Size image) const {
-    if (options_.fit == ResizeFit::Crop) {
-      return Placement::filling(image, options_.size);
+  Size size_for(Size image) const {
+    const Size most = options_.size;
+    if (options_.fit != ResizeFit::Shrink) {
+      return most;
     }
-    return Placement::of(image, options_.size,
+    const double scale =
+        std::min({1.0, 1.0 * most.width / image.width, 1.0 * most.height / image.height});
+    const auto side = [&](int extent) { return std::max<int>(std::lround(extent * scale), 1); };
+    return {side(image.width), side(image.height)};
+  }
+
+  Placement placement_of(Size image, Size size) const {
+    if (options_.fit == ResizeFit::Crop) {
+      return Placement::filling(image, size);
+    }
+    return Placement::of(image, size,
                          options_.fit == ResizeFit::Letterbox ? Fit::Centred : Fit::Stretch);
   }
 
   Resize options_;
 };
 
-constexpr Words<ResizeFit, 3> kFits{{{"stretch", ResizeFit::Stretch},
+constexpr Words<ResizeFit, 4> kFits{{{"stretch", ResizeFit::Stretch},
                                      {"letterbox", ResizeFit::Letterbox},
-                                     {"crop", ResizeFit::Crop}}};
+                                     {"crop", ResizeFit::Crop},
+                                     {"shrink", ResizeFit::Shrink}}};
 constexpr Words<Interpolation, 3> kInterpolations{{{"nearest", Interpolation::Nearest},
                                                    {"bilinear", Interpolation::Bilinear},
                                                    {"area", Interpolation::Area}}};

@@ -23,7 +23,7 @@ StreamPaths StreamPaths::folders(const std::filesystem::path& single) {
 
 void StreamPaths::update(const StageContext& stage) {
   const auto streams = stage.streams();
-  if (streams.size() == 1) {
+  if (streams.size() == 1 && !stage.has_several_streams()) {
     paths_.emplace(streams.front()->id, single_);
   }
   if (streams.size() == paths_.size()) {

@@ -15,7 +15,9 @@ class StreamWorkers {
  public:
   explicit StreamWorkers(const StageContext& stage)
       : queue_(stage.queue()),
-        workers_(std::clamp(static_cast<int>(stage.streams().size()), 1, available_cores())) {
+        workers_(stage.facts().is_open_ended
+                     ? available_cores()
+                     : std::clamp(static_cast<int>(stage.streams().size()), 1, available_cores())) {
     streams_.reserve(stage.batch_size());
   }
 

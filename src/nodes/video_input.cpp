@@ -1,34 +1,113 @@
+#include "nodes/video_input.hpp"
+
 #include <algorithm>
-#include <deque>
 #include <functional>
 #include <iterator>
 #include <limits>
+#include <set>
 #include <utility>
 
+#include "core/address.hpp"
 #include "core/cpu_device.hpp"
 #include "core/files.hpp"
+#include "core/given_names.hpp"
 #include "core/options.hpp"
 #include "core/worker_pool.hpp"
+#include "media/live/live_reader.hpp"
 #include "media/stills/image_files.hpp"
-#include "media/video_reader.hpp"
-#include "nodes/decoding_thread.hpp"
+#include "outputs/stream_names.hpp"
 #include "runtime/node_types.hpp"
-#include "runtime/plannable.hpp"
-#include "runtime/stage_context.hpp"
-#include "zerohop/nodes.hpp"
 
 namespace zerohop::nodes {
 namespace {
 
-constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
-/// Frames that are decoded early get this part of the free memory. The network has yet to open.
-constexpr int kMemoryParts = 4;
-/// NVDEC sessions open one at a time, a tenth of a second each, and hold up the network's start.
-/// If all of them raced, the stream whose turn is first might be last.
-constexpr int kOpeningAtOnce = 8;
+constexpr Words<RtspTransport, 2> kTransports{
+    {{"tcp", RtspTransport::Tcp}, {"udp", RtspTransport::Udp}}};
 
-/// What no output may overwrite, and what is checked before a run starts. One source that cannot be
-/// read does not stop the others, so it is checked only when there is no other.
+const Saveable<VideoInput> kSaveable([](Fields& fields, VideoInput& input) {
+  fields.required("sources", input.sources);
+  fields("decode", input.decode, kDecodeModes);
+  fields("max_frames", input.max_frames);
+  fields("decoders", input.decoders);
+  fields("names", input.names);
+  fields("realtime", input.live.realtime);
+  fields("loop", input.live.loop);
+  fields("stays_open", input.live.stays_open);
+  fields("transport", input.live.transport, kTransports);
+  fields("trusts_any_certificate", input.live.trusts_any_certificate);
+  fields("timeout_seconds", input.live.timeout_seconds);
+  fields("max_lag_seconds", input.live.max_lag_seconds);
+});
+
+void check(const VideoInput& options) {
+  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+  if (options.sources.empty() && !options.live.stays_open) {
+    throw Error("misconfig.option", "there is no input",
+                "name a video, a camera, an image or a folder");
+  }
+  if (std::ranges::count(options.sources, kStandardStream) > 1) {
+    throw Error("misconfig.option", "standard input is named twice", "give - once");
+  }
+  std::ranges::for_each(options.sources, check_source);
+  require_within<std::int64_t>("the most frames", options.max_frames.value_or(1), 1, kMost);
+  require_within("the most decoders", options.decoders.value_or(1), 1, kMostDecoders);
+  require_within("the number of names", options.names.size(), {}, options.sources.size());
+  require_within("the timeout in seconds", options.live.timeout_seconds, 0.1, 3600.0);
+  require_within("the most lag in seconds", options.live.max_lag_seconds, 0.01, 60.0);
+}
+
+}  // namespace
+
+std::vector<std::optional<Error>> open_sources(int count, bool may_all_fail,
+                                               const std::function<void(int)>& open) {
+  std::vector<std::optional<Error>> failures(count);
+  // Probing a file decodes a little of it.
+  WorkerPool(std::clamp(count, 1, available_cores()))
+      .for_each(count, [&](int index, int /*worker*/) {
+        try {
+          open(index);
+        } catch (const Error& error) {
+          if (!is_fault_of_input(error)) {
+            throw;
+          }
+          failures[index] = error;
+        }
+      });
+  if (!may_all_fail && std::ranges::all_of(failures, &std::optional<Error>::has_value)) {
+    throw Error(failures.at(0).value());  // NOLINT(bugprone-unchecked-optional-access)
+  }
+  return failures;
+}
+
+void check_source(const std::string& source) {
+  if (is_network_source(source)) {
+    Address::parse(source);
+  } else if (!Address::scheme_of(source).empty() && !is_readable(source)) {
+    throw Error("misconfig.address",
+                fmt::format("'{}' is no kind of source that can be read", source),
+                "use rtsp://, rtsps://, http:// or https://");
+  }
+}
+
+std::vector<std::string> names_for(const VideoInput& options) {
+  std::vector<std::string> names = options.names;
+  names.resize(options.sources.size());
+  std::set<std::string> given;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    std::string& name = names[index];
+    if (name.empty()) {
+      name = default_name(options.sources[index]);
+      continue;
+    }
+    require_fit_name("a stream", name);
+    if (!given.insert(name).second) {
+      throw Error("misconfig.name", fmt::format("two streams are named '{}'", name),
+                  "give each a name of its own");
+    }
+  }
+  return made_unique(std::move(names));
+}
+
 std::vector<std::filesystem::path> files_read_for(
     const std::vector<std::filesystem::path>& sources) {
   std::vector<std::filesystem::path> files;
@@ -39,216 +118,21 @@ std::vector<std::filesystem::path> files_read_for(
     }
   }
   std::erase_if(files, std::not_fn(is_readable));
-  return files.empty() && std::ranges::count(sources, kStandardStream) == 0 ? sources : files;
-}
-
-const Saveable<VideoInput> kSaveable([](Fields& fields, VideoInput& input) {
-  fields.required("sources", input.sources);
-  fields("decode", input.decode, kDecodeModes);
-  fields("max_frames", input.max_frames);
-  fields("decoders", input.decoders);
-});
-
-/// Takes a frame from each stream in turn. That order is what makes whole runs repeatable.
-class VideoInputNode final : public Node, public Plannable {
- public:
-  explicit VideoInputNode(const VideoInput& options)
-      : sources_(options.sources),
-        decode_(options.decode),
-        max_frames_(options.max_frames.value_or(kNoLimit)),
-        decoders_(options.decoders) {
-    if (sources_.empty()) {
-      throw Error("misconfig.option", "there is no input", "name a video, an image or a folder");
-    }
-    if (std::ranges::count(sources_, kStandardStream) > 1) {
-      throw Error("misconfig.option", "standard input is named twice", "give - once");
-    }
-    require_within<std::int64_t>("the most frames", max_frames_, 1, kNoLimit);
-    require_within("the most decoders", decoders_.value_or(1), 1, kMostDecoders);
-  }
-
-  Contract contract() const override {
-    return {.name = "decode",
-            .role = Role::Source,
-            .place = Place::Device,
-            .gives_image = true,
-            .reads = files_read_for(sources_)};
-  }
-
-  void explain(PlanStep& step, const PlanTarget& /*target*/) const override {
-    for (const std::filesystem::path& source : sources_) {
-      if (decoders_ != 1 && is_video(source)) {
-        step.choices.push_back(explain_cutting(source, max_frames_));
-      }
-    }
-  }
-
-  void open(NodeContext& context) override {
-    StageContext& stage = StageContext::of(context);
-    step_ = stage.add_step("decode");
-    const int count = static_cast<int>(sources_.size());
-    const int batch = stage.batch_size();
-    const bool on_gpu = stage.queue().device().is_asynchronous();
-    const auto folders = static_cast<int>(std::ranges::count_if(sources_, is_folder));
-    const auto videos = static_cast<int>(std::ranges::count_if(sources_, is_video));
-    const std::size_t spare_bytes =
-        stage.queue().device().free_bytes() / kMemoryParts / std::max(folders + videos, 1);
-    open_inputs(stage, {decode_,
-                        std::max(folders, 1),
-                        {decoders_, videos, spare_bytes, max_frames_},
-                        stage.facts().sound_listeners});
-
-    // The streams share one pool, so that the last one left can still fill batches. Each can hold
-    // only so many buffers, which leaves one for whichever stream's turn it is.
-    const int singles = static_cast<int>(waiting_singles_.size());
-    int held = std::min(singles, batch);
-    for (const Input* const input : waiting_others_) {
-      held += DecodingThread::kReadAhead + 1 + input->thread->holding().needed;
-    }
-    buffers_ = &stage.add_pool(Purpose::Device, {held + batch, held + (on_gpu ? 5 : 2) * batch});
-    for (const Input* const input : turns_) {
-      if (const int spares = input->thread->holding().spare; spares > 0) {
-        buffers_->add_spares(spares, spare_bytes);
-        spares_ += spares;
-      }
-    }
-
-    start_next(waiting_singles_, batch);
-    start_next(waiting_others_, on_gpu ? kOpeningAtOnce : count);
-    next_.reserve(1);
-  }
-
-  void process(std::span<Sample> /*batch*/, NodeContext& context) override {
-    for (const int stream : std::exchange(unopened_, {})) {
-      context.end_stream(stream);
-    }
-    int emitted = 0;
-    double seconds = 0;
-    while (emitted < context.batch_size() && !turns_.empty()) {
-      turn_ %= turns_.size();
-      Input& input = *turns_[turn_];
-      const auto timeout = emitted == 0 ? kSourcePatience : std::chrono::milliseconds(0);
-      const bool more = input.thread->frames().pop(next_, 1, {.timeout = timeout});
-      if (more && next_.empty()) {
-        break;
-      }
-      if (input.frames == 0) {
-        start_next(input.is_single ? waiting_singles_ : waiting_others_, 1);
-      }
-      if (!more) {
-        context.end_stream(input.stream->id);
-        std::erase(turns_, &input);
-        continue;
-      }
-      seconds += next_.front().seconds / static_cast<double>(turns_.size());
-      context.emit(to_sample(input, std::move(next_.front().frame)));
-      next_.clear();
-      ++emitted;
-      ++turn_;
-    }
-    StageContext::of(context).journal().add_work(step_, seconds, emitted);
-    if (turns_.empty()) {
-      context.finish();
-    }
-  }
-
-  void close(NodeContext& /*context*/) override {
-    for (const Input& input : inputs_) {
-      if (input.thread) {
-        input.thread->stop();
-      }
-    }
-  }
-
- private:
-  struct Input {
-    std::unique_ptr<DecodingThread> thread;
-    std::shared_ptr<const Stream> stream;
-    std::int64_t frames = 0;
-    /// One image. A shell pattern can name thousands, so only a few are decoded at a time.
-    bool is_single = false;
+  const auto may_work = [](const std::string& one) {
+    return one == kStandardStream || is_camera(one);
   };
-
-  void open_inputs(StageContext& stage, const ReaderOptions& reading) {
-    DeviceContext& device = stage.queue().device();
-    const int count = static_cast<int>(sources_.size());
-    inputs_.resize(count);
-    std::vector<std::optional<Error>> failures(count);
-    // Probing a file decodes a little of it, so many inputs are worth opening side by side.
-    WorkerPool(std::min(count, available_cores())).for_each(count, [&](int index, int /*worker*/) {
-      device.bind_thread();
-      try {
-        inputs_[index].thread = std::make_unique<DecodingThread>(sources_[index], reading, stage);
-      } catch (const Error& error) {
-        if (!is_fault_of_input(error)) {
-          throw;
-        }
-        failures[index] = error;
-      }
-    });
-    const bool has_any = std::ranges::count(failures, false, &std::optional<Error>::has_value) > 0;
-
-    for (int index = 0; index < count; ++index) {
-      if (const std::optional<Error>& failure = failures[index]) {
-        if (!has_any) {
-          throw Error(*failure);
-        }
-        // It keeps its number, so that the others have theirs.
-        unopened_.push_back(stage.add_stream({.source = sources_[index]})->id);
-        stage.defer_error(*failure);
-        continue;
-      }
-      Input& input = inputs_[index];
-      Stream stream = input.thread->describe();
-      input.is_single = stream.is_stills && stream.expected_frames == 1;
-      stream.expected_frames = std::min(stream.expected_frames, max_frames_);
-      input.stream = stage.add_stream(std::move(stream));
-      turns_.push_back(&input);
-      (input.is_single ? waiting_singles_ : waiting_others_).push_back(&input);
-    }
-  }
-
-  void start_next(std::deque<Input*>& waiting, int count) {
-    for (; count > 0 && !waiting.empty(); --count) {
-      waiting.front()->thread->start(*buffers_, spares_, max_frames_);
-      waiting.pop_front();
-    }
-  }
-
-  static Sample to_sample(Input& input, Frame frame) {
-    Sample sample(input.stream, input.frames++, frame.time, frame.image.size());
-    sample.set_source(std::move(frame.source));
-    sample.set_image(std::move(frame.image));
-    return sample;
-  }
-
-  std::vector<std::filesystem::path> sources_;
-  DecodeMode decode_;
-  std::int64_t max_frames_;
-  std::optional<int> decoders_;
-  int step_ = 0;
-  BufferPool* buffers_ = nullptr;
-  int spares_ = 0;
-  std::vector<Input> inputs_;
-  /// The streams of sources that failed to open, until they are ended.
-  std::vector<int> unopened_;
-  /// The inputs that have not ended.
-  std::vector<Input*> turns_;
-  std::size_t turn_ = 0;
-  /// Inputs that have not started. Each starts when one before it has given its first frame.
-  std::deque<Input*> waiting_singles_;
-  std::deque<Input*> waiting_others_;
-  std::vector<DecodingThread::Decoded> next_;
-};
-
-}  // namespace
+  return files.empty() && std::ranges::none_of(sources, may_work) ? sources : files;
+}
 
 VideoInput::VideoInput(std::filesystem::path source) : sources{std::move(source)} {}
 
 VideoInput::VideoInput(std::vector<std::filesystem::path> paths) : sources(std::move(paths)) {}
 
 std::unique_ptr<Node> VideoInput::make() const {
-  return std::make_unique<VideoInputNode>(*this);
+  check(*this);
+  const bool is_live =
+      live.realtime || live.loop || live.stays_open || std::ranges::any_of(sources, is_camera);
+  return is_live ? make_live_input(*this) : make_file_input(*this);
 }
 
 }  // namespace zerohop::nodes

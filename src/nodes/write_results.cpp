@@ -12,10 +12,11 @@
 namespace zerohop::nodes {
 namespace {
 
-constexpr Words<ResultFormat, 4> kFormats{{{"jsonl", ResultFormat::JsonLines},
+constexpr Words<ResultFormat, 5> kFormats{{{"jsonl", ResultFormat::JsonLines},
                                            {"csv", ResultFormat::Csv},
                                            {"mot", ResultFormat::MotChallenge},
-                                           {"coco", ResultFormat::Coco}}};
+                                           {"coco", ResultFormat::Coco},
+                                           {"events", ResultFormat::Events}}};
 
 const Saveable<WriteResults> kSaveable([](Fields& fields, WriteResults& writer) {
   fields.required("path", writer.path);
@@ -90,7 +91,7 @@ class WriteResultsNode final : public Node {
     if (format_ != ResultFormat::MotChallenge) {
       return;
     }
-    is_split_ = stage.streams().size() > 1;
+    is_split_ = stage.has_several_streams();
     if (is_split_ && paths_.single() == kStandardStream) {
       throw Error("misconfig.option", "MOTChallenge text cannot tell several streams apart",
                   "give one input, or write files");

@@ -9,12 +9,12 @@
 #include "core/invariant.hpp"
 #include "outputs/coco_syntax.hpp"
 #include "outputs/detail_syntax.hpp"
+#include "outputs/event_syntax.hpp"
 #include "outputs/text.hpp"
+#include "zerohop/json.hpp"
 
 namespace zerohop {
 namespace {
-
-constexpr int kTimeDecimals = 6;
 
 void append_corners(std::string& out, const Box& box) {
   append_pixels(out, {box.x1, box.y1, box.x2, box.y2});
@@ -57,14 +57,7 @@ void append_json_attributes(std::string& out, const Attributes& attributes) {
 }
 
 void append_json_line(std::string& out, const Sample& sample) {
-  out += R"({"stream":)";
-  append_integer(out, sample.stream());
-  out += R"(,"source":)";
-  append_json_string(out, sample.source());
-  out += R"(,"frame":)";
-  append_integer(out, sample.frame());
-  out += R"(,"time":)";
-  append_decimal(out, sample.time(), kTimeDecimals);
+  append_json_origin(out, sample, /*always_named=*/false);
   out += R"(,"width":)";
   append_integer(out, sample.size().width);
   out += R"(,"height":)";
@@ -78,6 +71,7 @@ void append_json_line(std::string& out, const Sample& sample) {
   }
   out += ']';
   append_json_details(out, sample, details_of(sample));
+  append_json_events(out, sample);
   append_json_attributes(out, sample.attributes());
   out += "}\n";
 }
@@ -180,10 +174,19 @@ std::unique_ptr<ResultSyntax> ResultSyntax::of(nodes::ResultFormat format) {
           "then_label,then_score\n");
     case nodes::ResultFormat::MotChallenge:
       return std::make_unique<LineSyntax>(append_mot_rows);
+    case nodes::ResultFormat::Events:
+      return std::make_unique<LineSyntax>(append_event_lines);
     case nodes::ResultFormat::Coco:
       return make_coco_syntax();
   }
   throw internal_error("a result format has no syntax");
+}
+
+std::string to_json(const Sample& sample) {
+  std::string text;
+  append_json_line(text, sample);
+  text.pop_back();
+  return text;
 }
 
 void append_pixels(std::string& out, std::initializer_list<float> values) {

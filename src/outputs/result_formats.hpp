@@ -13,6 +13,7 @@ namespace zerohop {
 
 inline constexpr int kScoreDecimals = 5;
 inline constexpr int kPixelDecimals = 2;
+inline constexpr int kTimeDecimals = 6;
 
 /// One text format for results. docs/outputs.md describes them. Each function appends whole lines.
 class ResultSyntax {

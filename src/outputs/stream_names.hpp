@@ -10,8 +10,14 @@
 
 namespace zerohop {
 
-/// A different name for each stream's outputs: its file's stem or its folder's name, with the
-/// stream's number added where several share one.
+/// A file's stem, a folder's name, or an address's host and the last part of its path.
+std::string default_name(const std::string& source);
+/// Adds its place in the list to each name that several share.
+std::vector<std::string> made_unique(std::vector<std::string> names);
+
+/// Its name, as one part of a path.
+std::string file_name_of(const Stream& stream);
+/// The same, and different for each.
 std::vector<std::string> stream_names(std::span<const std::shared_ptr<const Stream>> streams);
 
 /// Such as `000012`. A frame's picture, labels and crops, and COCO's name for it, all start so.

@@ -169,6 +169,9 @@ void settle(Flow& flow, int index, Cargo arriving, const PlanTarget& target) {
   if (node.keeps_latest() || node.type == nodes::VideoRate::kType) {
     node.cargo.erase({Item::Kind::Packet});
   }
+  if (node.contract.makes_streams) {
+    node.cargo.clear();
+  }
   add_gifts(node.cargo, node, target);
 
   node.sources.clear();
@@ -178,6 +181,10 @@ void settle(Flow& flow, int index, Cargo arriving, const PlanTarget& target) {
   for (const FlowInput& input :
        std::span(node.inputs).first(node.merges() ? 1 : node.inputs.size())) {
     node.sources.insert(flow[input.node].sources.begin(), flow[input.node].sources.end());
+  }
+  node.reaching = node.sources;
+  if (node.contract.makes_streams) {
+    node.sources = {node.name};
   }
 }
 

@@ -15,6 +15,7 @@
 #include "core/json_field.hpp"
 #include "zerohop/decode_mode.hpp"
 #include "zerohop/geometry.hpp"
+#include "zerohop/regions.hpp"
 #include "zerohop/tensor.hpp"
 
 namespace zerohop {
@@ -72,7 +73,10 @@ class Fields {
 
   void bind(std::filesystem::path& path);
   void bind(Size& size);
+  void bind(Point& point);
   void bind(Box& box);
+  void bind(Line& line);
+  void bind(Zone& zone);
   void bind(DataType& type);
   void bind(Shape& shape);
   void bind(TensorSpec& spec);

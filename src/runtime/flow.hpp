@@ -66,7 +66,8 @@ struct FlowNode {
 
   /// What its samples have when they leave it.
   Cargo cargo;
-  /// The sources whose streams leave it.
+  /// The nodes that add the streams that reach it, and those that leave it. A source is among both.
+  std::set<std::string> reaching;
   std::set<std::string> sources;
   /// For a join that merges: the inputs, by their place, that each item is taken from.
   std::map<Item, std::vector<int>> takes;

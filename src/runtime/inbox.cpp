@@ -46,6 +46,21 @@ void Edge::await_room(std::unique_lock<std::mutex>& lock) {
   counters_.blocked_seconds += clock.seconds();
 }
 
+int Edge::await_fewer_than(int samples, std::chrono::steady_clock::time_point end) {
+  std::unique_lock lock(inbox_.mutex_);
+  const auto missing = [&] {
+    return config_.keeps_latest ? samples : samples - static_cast<int>(samples_);
+  };
+  if (missing() <= 0) {
+    const Stopwatch clock;
+    has_waiting_producer_ = true;
+    left_.wait_until(lock, end, [&] { return missing() > 0 || is_closed_; });
+    has_waiting_producer_ = false;
+    counters_.blocked_seconds += clock.seconds();
+  }
+  return std::max(missing(), 0);
+}
+
 void Edge::enqueue(Message& message) {
   if (message.is_sample()) {
     ++counters_.offered;

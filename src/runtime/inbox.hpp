@@ -41,6 +41,9 @@ class Edge {
   void begin_discarding();
   void end_discarding();
 
+  /// Sleeps until it holds fewer samples than that, or until `end`. Returns how many fewer.
+  int await_fewer_than(int samples, std::chrono::steady_clock::time_point end);
+
   /// It is closed and empty.
   bool is_finished() const;
   /// Its producer sleeps until there is room.

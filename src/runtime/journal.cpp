@@ -7,6 +7,12 @@
 #include <fmt/format.h>
 
 namespace zerohop {
+namespace {
+
+/// A run may last for months.
+constexpr std::size_t kLongestList = 10000;
+
+}  // namespace
 
 void Journal::start_trace(const std::filesystem::path& path) {
   trace_.emplace(path);
@@ -30,6 +36,27 @@ std::shared_ptr<const Stream> Journal::add_stream(Stream stream) {
   const std::scoped_lock lock(mutex_);
   stream.id = static_cast<int>(stream_count_++);
   return streams_.emplace_back(std::make_shared<Stream>(std::move(stream)));
+}
+
+void Journal::mark_removed(int stream) {
+  const std::scoped_lock lock(mutex_);
+  removed_.insert(stream);
+  ++removed_count_;
+  // Its log of packets would last as long as the run.
+  const auto bare = std::make_shared<Stream>(*streams_.at(stream));
+  bare->packets = nullptr;
+  streams_[stream] = bare;
+}
+
+bool Journal::is_removed(int stream) const {
+  const std::scoped_lock lock(mutex_);
+  return removed_.contains(stream);
+}
+
+void Journal::expect_frames(std::int64_t frames) {
+  const std::scoped_lock lock(mutex_);
+  has_endless_stream_ |= frames == 0;
+  stats_.expected_frames = has_endless_stream_ ? 0 : stats_.expected_frames + frames;
 }
 
 std::vector<std::shared_ptr<const Stream>> Journal::streams() const {
@@ -78,7 +105,9 @@ void Journal::add_output(std::string path) {
 
 void Journal::warn(std::string message) {
   const std::scoped_lock lock(mutex_);
-  stats_.warnings.push_back(std::move(message));
+  if (stats_.warnings.size() < kLongestList && said_.insert(message).second) {
+    stats_.warnings.push_back(std::move(message));
+  }
 }
 
 void Journal::set_stall(std::optional<Stall> stall) {
@@ -88,7 +117,9 @@ void Journal::set_stall(std::optional<Stall> stall) {
 
 void Journal::defer_error(const Error& error) {
   const std::scoped_lock lock(mutex_);
-  stats_.errors.push_back(completed(error));
+  if (stats_.errors.size() < kLongestList) {
+    stats_.errors.push_back(completed(error));
+  }
 }
 
 void Journal::fail(const Error& error) {
@@ -125,13 +156,6 @@ Stats Journal::stats() const {
   stats.dropped_frames = dropped_frames_;
   stats.warm_ups = warm_ups_;
   stats.latency = latency_.summary();
-  for (const auto& stream : streams_) {
-    if (stream->expected_frames == 0) {
-      stats.expected_frames = 0;
-      break;
-    }
-    stats.expected_frames += stream->expected_frames;
-  }
   return stats;
 }
 

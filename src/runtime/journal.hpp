@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,9 +28,16 @@ class Journal {
   void end_trace();
 
   std::shared_ptr<const Stream> add_stream(Stream stream);
+  /// For each stream of a source; 0 where its length is unknown.
+  void expect_frames(std::int64_t frames);
+  /// For a stream that a user took away. Nodes then keep nothing of it for the report.
+  void mark_removed(int stream);
+  bool is_removed(int stream) const;
   /// By ID.
   std::vector<std::shared_ptr<const Stream>> streams() const;
   std::size_t stream_count() const { return stream_count_; }
+  /// It rises with each stream that is added or removed.
+  std::size_t stream_changes() const { return stream_count_ + removed_count_; }
 
   /// Adds a row to the report's stages, and returns its number.
   int add_step(std::string name, std::string node);
@@ -73,11 +81,15 @@ class Journal {
   std::atomic<std::int64_t> dropped_frames_ = 0;
   std::atomic<std::int64_t> warm_ups_ = 0;
   std::atomic<std::size_t> stream_count_ = 0;
+  std::atomic<std::size_t> removed_count_ = 0;
 
   mutable std::mutex mutex_;
-  /// Its lists alone.
+  /// Its lists, and the frames expected.
   Stats stats_;
   std::vector<std::shared_ptr<const Stream>> streams_;
+  std::set<std::string, std::less<>> said_;
+  std::set<int> removed_;
+  bool has_endless_stream_ = false;
   bool failed_ = false;
 };
 

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "zerohop/live.hpp"
+
 namespace zerohop {
 namespace {
 
@@ -118,7 +120,7 @@ void FieldWriter::bind(double& value) {
 }
 
 void FieldWriter::bind(std::string& value) {
-  here() = value;
+  here() = without_passwords(value);
   const auto spelt = [&](Json::error_handler_t handler) {
     return here().dump(-1, ' ', false, handler);
   };

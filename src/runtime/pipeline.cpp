@@ -14,6 +14,7 @@
 #include "core/recycled_memory.hpp"
 #include "core/scope_exit.hpp"
 #include "runtime/check.hpp"
+#include "runtime/controls.hpp"
 #include "runtime/graph_internals.hpp"
 #include "runtime/plan.hpp"
 
@@ -61,6 +62,24 @@ End& named(const std::vector<End*>& ends, std::string_view name, const char* wha
   }
   throw unknown_name(what, name, names);
 }
+
+template <class Control>
+Control& only_control(const Circuit& circuit, const char* what) {
+  std::vector<Control*> found;
+  for (const auto& stage : circuit.stages) {
+    if (auto* const control = stage->template control<Control>()) {
+      found.push_back(control);
+    }
+  }
+  if (found.size() != 1) {
+    throw bad_graph(
+        fmt::format("the graph has {} {}", found.empty() ? "no" : "more than one", what),
+        "give it exactly one");
+  }
+  return *found.front();
+}
+
+constexpr const char* kLiveInput = "VideoInput node that has a camera or LiveOptions";
 
 /// For profilers and debuggers.
 void name_this_thread(const std::string& name) {
@@ -255,6 +274,18 @@ void Pipeline::close_input(std::string_view source) {
   }
 }
 
+std::string Pipeline::add_stream(const LiveStream& stream) {
+  return only_control<StreamControl>(*circuit_, kLiveInput).add(stream);
+}
+
+void Pipeline::remove_stream(std::string_view name) {
+  only_control<StreamControl>(*circuit_, kLiveInput).remove(name);
+}
+
+void Pipeline::set_regions(const Regions& regions) {
+  only_control<RegionControl>(*circuit_, "Count node").set(regions);
+}
+
 void Pipeline::cancel() {
   close_input();
   // From the end, so that no stage takes a cancelled input for one that has ended, and flushes.
@@ -278,6 +309,11 @@ Stats Pipeline::stats() const {
   Stats stats = journal_.stats();
   stats.device = device_->device();
   stats.edges = circuit_->edge_stats();
+  for (const auto& stage : circuit_->stages) {
+    if (const auto* const node = stage->control<Reporting>()) {
+      node->report(stats);
+    }
+  }
 
   const DeviceCounters& counters = device_->counters();
   stats.bytes_to_device = counters.bytes_to_device;

@@ -35,6 +35,9 @@ class Pipeline {
   void close_input();
   void close_input(std::string_view source);
   void stop();
+  std::string add_stream(const LiveStream& stream);
+  void remove_stream(std::string_view name);
+  void set_regions(const Regions& regions);
   Stats stats() const;
   std::size_t problem_count() const { return journal_.problem_count(); }
 

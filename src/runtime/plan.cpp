@@ -173,7 +173,12 @@ void find_weakest_scores(Flow& flow) {
         continue;
       }
       const bool reads = node.contract.needs_objects != Need::No && !node.is_transfer;
-      wishes[input.node].push_back(reads ? node.contract.weakest_score : node.facts.weakest_score);
+      if (reads) {
+        wishes[input.node].push_back(node.contract.weakest_score);
+      }
+      if (!reads || (!asked.empty() && !node.contract.gives_objects)) {
+        wishes[input.node].push_back(node.facts.weakest_score);
+      }
     }
   }
 }
@@ -203,13 +208,23 @@ void find_carried(Flow& flow) {
   }
 }
 
-void count_sound_listeners(Flow& flow) {
+/// Tells sources what later nodes take from them beside samples, and those what to expect.
+void share_facts(Flow& flow) {
   for (int index = 0; index < std::ssize(flow); ++index) {
     const auto* const plannable = dynamic_cast<const Plannable*>(flow[index].node.get());
-    if (plannable != nullptr && plannable->listens()) {
-      const std::vector<bool> is_upstream = upstream_of(flow, index);
-      for (int earlier = 0; earlier < index; ++earlier) {
-        flow[earlier].facts.sound_listeners += is_upstream[earlier] ? 1 : 0;
+    if (plannable == nullptr) {
+      continue;
+    }
+    if (plannable->is_open_ended()) {
+      for (FlowNode& node : flow) {
+        node.facts.is_open_ended |= node.reaching.contains(flow[index].name);
+      }
+    }
+    for (FlowNode& source : flow) {
+      if (flow[index].reaching.contains(source.name)) {
+        source.facts.sound_listeners += plannable->listens() ? 1 : 0;
+        source.facts.replay_seconds =
+            std::max(source.facts.replay_seconds, plannable->replay_seconds());
       }
     }
   }
@@ -251,7 +266,7 @@ Flow plan(Flow flow, const PlanTarget& target) {
   }
   find_carried(flow);
   find_weakest_scores(flow);
-  count_sound_listeners(flow);
+  share_facts(flow);
   return flow;
 }
 

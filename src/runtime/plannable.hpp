@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "zerohop/node.hpp"
 #include "zerohop/plan.hpp"
@@ -32,6 +33,12 @@ class Plannable {
 
   /// It takes Stream::sound, which sources keep only for such nodes.
   virtual bool listens() const { return false; }
+
+  /// It takes Stream::packets, which sources keep only for such nodes, so many seconds back.
+  virtual std::optional<double> replay_seconds() const { return std::nullopt; }
+
+  /// It is a source that starts with no set number of streams.
+  virtual bool is_open_ended() const { return false; }
 
  protected:
   ~Plannable() = default;

@@ -44,6 +44,18 @@ bool Run::wait(Timeout timeout) {
   return pipeline_->wait(timeout);
 }
 
+std::string Run::add_stream(const LiveStream& stream) {
+  return pipeline_->add_stream(stream);
+}
+
+void Run::remove_stream(std::string_view name) {
+  pipeline_->remove_stream(name);
+}
+
+void Run::set_regions(const Regions& regions) {
+  pipeline_->set_regions(regions);
+}
+
 void Run::close_input() {
   pipeline_->close_input();
 }

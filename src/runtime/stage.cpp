@@ -151,7 +151,9 @@ void Stage::consume() {
     if (frames > 0) {
       process_batch();
     }
-    outbox_.announce(received_);
+    if (!planned_.contract.makes_streams) {
+      outbox_.announce(received_);
+    }
     end_streams();
     received_.clear();
     pass_on(frames);
@@ -240,7 +242,9 @@ void Stage::end_streams() {
     if (const int stream = message.sample.stream(); stream < std::ssize(forms_) && forms_[stream]) {
       node_->stream_ended(stream, *this);
     }
-    outbox_.add(std::move(message));
+    if (!planned_.contract.makes_streams) {
+      outbox_.add(std::move(message));
+    }
   }
 }
 
@@ -260,6 +264,9 @@ void Stage::pass_on(int frames) {
 void Stage::close_node() {
   in_flight_.begin();
   node_->close(*this);
+  if (planned_.contract.makes_streams) {
+    end_own_streams();
+  }
   pass_on(0);
 }
 
@@ -280,7 +287,7 @@ void Stage::emit(Sample sample) {
 std::vector<std::shared_ptr<const Stream>> Stage::streams() const {
   std::vector<std::shared_ptr<const Stream>> streams = journal().streams();
   std::erase_if(streams,
-                [&](const auto& stream) { return !planned_.sources.contains(stream->node); });
+                [&](const auto& stream) { return !planned_.reaching.contains(stream->node); });
   return streams;
 }
 
@@ -288,6 +295,10 @@ std::shared_ptr<const Stream> Stage::add_stream(Stream stream) {
   require_source("added");
   stream.node = name();
   stream.index = streams_added_++;
+  stream.name = stream.name.empty() ? stream.source : stream.name;
+  if (is_source()) {
+    journal().expect_frames(stream.expected_frames);
+  }
   auto added = journal().add_stream(std::move(stream));
   open_streams_.emplace(added->id, added);
   return added;
@@ -302,14 +313,27 @@ void Stage::end_stream(int stream) {
 
 void Stage::finish() {
   require_source("finished");
-  while (!open_streams_.empty()) {
-    end_stream(open_streams_.begin()->first);
-  }
+  end_own_streams();
   finished_ = true;
 }
 
+void Stage::end_own_streams() {
+  while (!open_streams_.empty()) {
+    end_stream(open_streams_.begin()->first);
+  }
+}
+
+int Stage::await_demand() {
+  const auto end = std::chrono::steady_clock::now() + kSourcePatience;
+  int demand = batch_size();
+  for (const Exit& exit : exits()) {
+    demand = std::min(demand, exit.edge->await_fewer_than(batch_size(), end));
+  }
+  return demand;
+}
+
 void Stage::require_source(const char* action) const {
-  if (!is_source()) {
+  if (!is_source() && !planned_.contract.makes_streams) {
     throw Error("misconfig.node", fmt::format("'{}' {} a stream, but is no source", name(), action),
                 "give its Contract the role Source");
   }

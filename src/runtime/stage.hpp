@@ -72,6 +72,11 @@ class Stage final : public StageContext {
   bool is_source() const { return planned_.contract.role == Role::Source; }
   const std::vector<Exit>& exits() const { return outbox_.exits(); }
   State state() const;
+  /// Null unless the node offers that, from runtime/controls.hpp.
+  template <class Control>
+  Control* control() const {
+    return dynamic_cast<Control*>(node_.get());
+  }
 
   Device device() const override { return queue_->device().device(); }
   void* cuda_stream() const override { return queue_->native_handle(); }
@@ -94,6 +99,12 @@ class Stage final : public StageContext {
   void begin_step(int step) override { in_flight_.mark(step); }
   BufferPool& add_result_pool(Purpose purpose) override;
   BufferPool& add_pool(Purpose purpose, BufferPool::Count count) override;
+  int kept_of_a_stream() const override {
+    return wiring_.kept.for_each_stream + wiring_.kept.in_all;
+  }
+  void hold(Buffer buffer) override { in_flight_.hold_scratch(buffer); }
+  const RunOptions& options() const override { return shared_.options; }
+  int await_demand() override;
 
  private:
   /// What makes a node hear that a stream has changed.
@@ -119,6 +130,7 @@ class Stage final : public StageContext {
   /// Sized for the streams that there are by now.
   StagePools& current_pools();
   void require_source(const char* action) const;
+  void end_own_streams();
 
   FlowNode planned_;
   Wiring wiring_;

@@ -8,6 +8,7 @@
 #include "runtime/journal.hpp"
 #include "runtime/path_guard.hpp"
 #include "zerohop/node.hpp"
+#include "zerohop/run.hpp"
 
 namespace zerohop {
 
@@ -24,6 +25,10 @@ struct StageFacts {
   std::vector<TensorSpec> tensors;
   /// The later nodes that take Stream::sound.
   int sound_listeners = 0;
+  /// The furthest back that later nodes take Stream::packets.
+  std::optional<double> replay_seconds;
+  /// More streams are expected than there are when it opens.
+  bool is_open_ended = false;
 };
 
 /// What the library's own nodes get beyond NodeContext.
@@ -38,6 +43,9 @@ class StageContext : public NodeContext {
   /// The node's name in its graph.
   virtual const std::string& name() const = 0;
 
+  /// Or it may come to have. An output then names each.
+  bool has_several_streams() const { return facts().is_open_ended || streams().size() > 1; }
+
   /// Called in Node::open, to replace the node's one row in the report by rows of its own.
   virtual int add_step(std::string name) = 0;
   /// Called in Node::process. The batch's time from here on belongs to `step`.
@@ -49,6 +57,16 @@ class StageContext : public NodeContext {
   /// For a node that draws on a pool in a rhythm of its own, once its streams are known. The stage
   /// owns the pool, and adds to `count` what later nodes and the user may keep.
   virtual BufferPool& add_pool(Purpose purpose, BufferPool::Count count) = 0;
+
+  /// For a pool of one stream's own: how many of its buffers later nodes and the user may keep.
+  virtual int kept_of_a_stream() const = 0;
+  /// Called in Node::process. It keeps the buffer until the call's work is done.
+  virtual void hold(Buffer buffer) = 0;
+
+  virtual const RunOptions& options() const = 0;
+  /// For a source that picks its samples as late as it can. Sleeps until less than a batch waits
+  /// for each of its readers, and returns what is missing from one. 0 after kSourcePatience.
+  virtual int await_demand() = 0;
 
  protected:
   ~StageContext() = default;

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+import loopback
 import program
 import scenes
 import toy_models
@@ -100,3 +101,19 @@ def openvino() -> list[str]:
     if not found["available"]:
         pytest.skip(found["detail"])
     return ["--backend", "openvino"]
+
+
+@pytest.fixture
+def peers(tmp_path):
+    """Starts programs and servers on loopback, and ends them with the test."""
+    with loopback.Peers(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def camera_clip(tmp_path_factory):
+    """The squares as a camera sends them: no B-frames, and a keyframe every half second."""
+    path = tmp_path_factory.mktemp("media") / "camera.mp4"
+    pictures = [scenes.squares(frame) for frame in range(scenes.FRAMES)]
+    scenes.write_video(path, pictures, "-bf", "0", "-g", "5")
+    return path

@@ -74,6 +74,13 @@ class Figures {
     }
   }
 
+  ZEROHOP_SHARED void paint_overlay() const {
+    for (int index = 0; index < job_.overlay.stroke_count; ++index) {
+      const Overlay::Stroke& one = job_.overlay.strokes[index];
+      stroke(one.from, one.to, 0.75F * line_, palette_color(one.color));
+    }
+  }
+
  private:
   /// Null unless there is such a detail, and it may touch the brush's blocks.
   ZEROHOP_SHARED const Detail* near(const Detail* first, Detail::Kind kind) const {

@@ -120,7 +120,7 @@ struct Label {
     block.store(job.canvas, x, y);
   }
 
- private:
+ protected:
   ZEROHOP_SHARED void add(int symbol) { symbols[symbol_count++] = symbol; }
 
   ZEROHOP_SHARED void add_number(int number) {
@@ -239,6 +239,45 @@ struct Label {
       x -= atlas.width_of(sprite);
     }
     return 0;
+  }
+};
+
+/// One of an overlay's captions, drawn as a label is.
+struct Caption : Label {
+  ZEROHOP_SHARED static int count(const PaintJob& job) { return job.overlay.caption_count; }
+
+  ZEROHOP_SHARED static Caption of(int index, const PaintJob& job) {
+    const Overlay::Caption& text = job.overlay.captions[index];
+    Caption caption{};
+    caption.name = AtlasView::FirstLabel + text.name;
+    caption.second_name = -1;
+    caption.color = palette_color(text.color);
+    caption.add_count(text.second < 0 ? -1 : Overlay::Caption::In, text.first);
+    caption.add_count(Overlay::Caption::Out, text.second);
+
+    const Rect bounds = bounds_of(job.canvas);
+    const Rect at = frame_of({text.at.x, text.at.y, text.at.x, text.at.y}, job);
+    const int top = std::min(at.top, bounds.bottom - 2);
+    caption.place({at.left, top, at.left + 2, top + 2}, job);
+    return caption;
+  }
+
+  ZEROHOP_SHARED static Rect reach_of(int /*index*/, const PaintJob& job) {
+    return bounds_of(job.canvas);
+  }
+
+ private:
+  ZEROHOP_SHARED void add_count(int word, int number) {
+    if (number < 0) {
+      return;
+    }
+    add(AtlasView::Space);
+    add(AtlasView::Space);
+    if (word >= 0) {
+      add(AtlasView::FirstLabel + word);
+      add(AtlasView::Space);
+    }
+    add_number(number);
   }
 };
 

@@ -46,6 +46,32 @@ struct Viewport {
   }
 };
 
+/// What is drawn over a picture apart from its objects. Points are in the source's pixels.
+struct Overlay {
+  struct Stroke {
+    Point from;
+    Point to;
+    int color = 0;
+  };
+
+  /// A name, then one number, or two as "in 3  out 4". Those that are negative are left out.
+  struct Caption {
+    /// The atlas's first two labels. The names follow.
+    enum Word { In, Out, FirstName };
+
+    Point at;
+    int name = 0;
+    int first = -1;
+    int second = -1;
+    int color = 0;
+  };
+
+  const Stroke* strokes = nullptr;
+  const Caption* captions = nullptr;
+  int stroke_count = 0;
+  int caption_count = 0;
+};
+
 struct PaintJob {
   /// Planar 4:2:0 in JPEG's colours, whose memory covers whole 2x2 blocks.
   ImageView canvas;
@@ -53,6 +79,7 @@ struct PaintJob {
   AtlasView atlas;
   Viewport viewport;
   DetailList details;
+  Overlay overlay;
 };
 
 /// Draws objects onto images in place: masks, then figures, outlines and labels, so that no line
@@ -63,6 +90,8 @@ class Painter {
 
   virtual ~Painter() = default;
   virtual void enqueue(std::span<const PaintJob> jobs) = 0;
+  /// Draws the jobs' overlays instead. They need no objects.
+  virtual void enqueue_overlays(std::span<const PaintJob> jobs) = 0;
 };
 
 }  // namespace zerohop

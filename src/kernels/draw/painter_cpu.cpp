@@ -51,6 +51,16 @@ class CpuPainter final : public Painter {
     }
   }
 
+  void enqueue_overlays(std::span<const PaintJob> jobs) override {
+    for (const PaintJob& job : jobs) {
+      queue_.submit([job] {
+        const WholeCanvas brush{bounds_of(job.canvas)};
+        Figures<WholeCanvas>(job, brush).paint_overlay();
+        paint_all<Caption>(job);
+      });
+    }
+  }
+
  private:
   Queue& queue_;
 };

@@ -89,13 +89,17 @@ __device__ void paint_all(const PaintJob& job, const Rect& tile) {
   }
 }
 
+__device__ Rect own_tile() {
+  const int left = blockIdx.x * kTile.width;
+  const int top = blockIdx.y * kTile.height;
+  return {left, top, left + kTile.width, top + kTile.height};
+}
+
 // Figures need more registers, which plain boxes should not pay for.
 template <bool kHasDetails>
 __global__ void __launch_bounds__(kThreads) paint(const __grid_constant__ Jobs jobs) {
   const PaintJob& job = jobs[blockIdx.z];
-  const int left = blockIdx.x * kTile.width;
-  const int top = blockIdx.y * kTile.height;
-  const Rect tile{left, top, left + kTile.width, top + kTile.height};
+  const Rect tile = own_tile();
   if constexpr (kHasDetails) {
     const OwnBlocks brush{tile.clipped_to(bounds_of(job.canvas))};
     if (!brush.area.is_empty()) {
@@ -106,21 +110,44 @@ __global__ void __launch_bounds__(kThreads) paint(const __grid_constant__ Jobs j
   paint_all<Label>(job, tile);
 }
 
+__global__ void __launch_bounds__(kThreads) paint_overlays(const __grid_constant__ Jobs jobs) {
+  const PaintJob& job = jobs[blockIdx.z];
+  const Rect tile = own_tile();
+  const OwnBlocks brush{tile.clipped_to(bounds_of(job.canvas))};
+  if (!brush.area.is_empty()) {
+    Figures<OwnBlocks>(job, brush).paint_overlay();
+  }
+  paint_all<Caption>(job, tile);
+}
+
+dim3 grid_for(const Jobs& jobs) {
+  dim3 grid(1, 1, jobs.size);
+  for (const PaintJob& job : jobs) {
+    grid.x = std::max<unsigned>(grid.x, divide_up(job.canvas.size.width, kTile.width));
+    grid.y = std::max<unsigned>(grid.y, divide_up(job.canvas.size.height, kTile.height));
+  }
+  return grid;
+}
+
 class CudaPainter final : public Painter {
  public:
   CudaPainter(Queue& queue, const Config& /*config*/) : queue_(queue) {}
 
   void enqueue(std::span<const PaintJob> jobs) override {
     in_chunks<kJobsPerLaunch>(jobs, [this](const Jobs& chunk) {
-      dim3 grid(1, 1, chunk.size);
       auto* kernel = paint<false>;
       for (const PaintJob& job : chunk) {
         kernel = job.details.data != nullptr ? paint<true> : kernel;
-        grid.x = std::max<unsigned>(grid.x, divide_up(job.canvas.size.width, kTile.width));
-        grid.y = std::max<unsigned>(grid.y, divide_up(job.canvas.size.height, kTile.height));
       }
-      kernel<<<grid, kThreads, 0, stream_of(queue_)>>>(chunk);
+      kernel<<<grid_for(chunk), kThreads, 0, stream_of(queue_)>>>(chunk);
       check_launch("draw a batch's objects");
+    });
+  }
+
+  void enqueue_overlays(std::span<const PaintJob> jobs) override {
+    in_chunks<kJobsPerLaunch>(jobs, [this](const Jobs& chunk) {
+      paint_overlays<<<grid_for(chunk), kThreads, 0, stream_of(queue_)>>>(chunk);
+      check_launch("draw a batch's lines and zones");
     });
   }
 

@@ -1,4 +1,5 @@
 #include "core/implementations.hpp"
+#include "kernels/map/blur_job.hpp"
 #include "kernels/map/deep_jobs.hpp"
 #include "kernels/map/image_jobs.hpp"
 #include "kernels/map/tensor_jobs.hpp"
@@ -36,6 +37,7 @@ using ProvideMapper = Provide<Mapper<Job>, CpuMapper<Job>>;
 
 const ProvideMapper<RenderJob> kRender(DeviceKind::Cpu);
 const ProvideMapper<NormalizeJob> kNormalize(DeviceKind::Cpu);
+const ProvideMapper<BlurJob> kBlur(DeviceKind::Cpu);
 const ProvideMapper<NarrowJob> kNarrow(DeviceKind::Cpu);
 const ProvideMapper<ToneMapJob> kToneMap(DeviceKind::Cpu);
 const ProvideMapper<CastJob> kCast(DeviceKind::Cpu);

@@ -3,6 +3,7 @@
 #include "core/cuda/cuda_support.hpp"
 #include "core/fixed_vector.hpp"
 #include "core/implementations.hpp"
+#include "kernels/map/blur_job.hpp"
 #include "kernels/map/deep_jobs.hpp"
 #include "kernels/map/image_jobs.hpp"
 #include "kernels/map/tensor_jobs.hpp"
@@ -57,6 +58,7 @@ using ProvideMapper = Provide<Mapper<Job>, CudaMapper<Job>>;
 
 const ProvideMapper<RenderJob> kRender(DeviceKind::Cuda);
 const ProvideMapper<NormalizeJob> kNormalize(DeviceKind::Cuda);
+const ProvideMapper<BlurJob> kBlur(DeviceKind::Cuda);
 const ProvideMapper<NarrowJob> kNarrow(DeviceKind::Cuda);
 const ProvideMapper<ToneMapJob> kToneMap(DeviceKind::Cuda);
 const ProvideMapper<CastJob> kCast(DeviceKind::Cuda);

@@ -39,10 +39,11 @@ FrameJob StreamTable::prepare(const TrackJob& job) {
 std::int64_t StreamTable::end(int stream) {
   Stream& entry = running(stream);
   entry.running = false;
+  const Buffer memory = std::exchange(entry.memory, {});
   if (!entry.has_frames) {
     return 0;
   }
-  const Buffer state = entry.memory.slice(0, sizeof(StreamState));
+  const Buffer state = memory.slice(0, sizeof(StreamState));
   queue_.copy(state, last_state_);
   queue_.synchronize();
   return last_state_.as<StreamState>()->refused;

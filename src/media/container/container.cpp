@@ -5,13 +5,11 @@
 #include <cctype>
 #include <span>
 #include <string_view>
-#include <tuple>
-#include <vector>
 
 #include <fmt/format.h>
 
 #include "core/files.hpp"
-#include "media/frame_reader.hpp"
+#include "media/container/tracks.hpp"
 #include "media/number_reader.hpp"
 
 extern "C" {
@@ -52,35 +50,6 @@ std::string plain_name_for(const fs::path& path) {
 int refuse_to_open(AVFormatContext* /*container*/, AVIOContext** /*opened*/, const char* /*url*/,
                    int /*flags*/, AVDictionary** /*options*/) {
   return AVERROR(EPERM);
-}
-
-/// This decodes a few frames. Those over the limit must fail before they get memory.
-int look_into_tracks(AVFormatContext& container) {
-  std::vector<av::Options> options(container.nb_streams);
-  std::vector<AVDictionary*> entries;
-  for (av::Options& own : options) {
-    own.set("max_pixels", std::to_string(kLargestFrame.width * kLargestFrame.height).c_str());
-    entries.push_back(*own.get());
-  }
-  const int status = avformat_find_stream_info(&container, entries.data());
-  for (std::size_t index = 0; index < options.size(); ++index) {
-    *options[index].get() = entries[index];
-  }
-  return status;
-}
-
-/// Cover art comes last, and then any other lone picture. The rest go by size, with a head start
-/// for the default one, as in the ffmpeg command.
-auto rank_of(const AVStream* track) {
-  constexpr std::int64_t kHeadStart = 5'000'000;
-  constexpr int kNoFilm = AV_DISPOSITION_ATTACHED_PIC | AV_DISPOSITION_TIMED_THUMBNAILS;
-  const AVCodecParameters& codec = *track->codecpar;
-  const std::int64_t pixels = std::int64_t{codec.width} * codec.height;
-  const bool is_film =
-      codec.codec_type == AVMEDIA_TYPE_VIDEO && (track->disposition & kNoFilm) == 0;
-  const bool is_default = (track->disposition & AV_DISPOSITION_DEFAULT) != 0;
-  return std::tuple(is_film, pixels > 0, track->nb_frames != 1,
-                    pixels + (is_default ? kHeadStart : 0));
 }
 
 }  // namespace
@@ -132,12 +101,7 @@ void Container::open(const fs::path& path) {
 
 void Container::choose_tracks(const fs::path& path) {
   const std::span tracks(context_->streams, context_->nb_streams);
-  const auto best = std::ranges::max_element(tracks, {}, rank_of);
-  if (best == tracks.end() || !std::get<0>(rank_of(*best))) {
-    throw Error("codec.no_video", fmt::format("{} has no video track", quoted(path)),
-                "give a video, an image or a folder of images");
-  }
-  video_ = *best;
+  video_ = &main_video_of(*context_, path);
   const int sound =
       av_find_best_stream(context_.get(), AVMEDIA_TYPE_AUDIO, -1, video_->index, nullptr, 0);
   sound_ = sound >= 0 ? tracks[sound] : nullptr;
@@ -168,6 +132,16 @@ bool Container::read(AVPacket& packet) {
     av_packet_unref(&packet);
   }
   return false;
+}
+
+bool Container::rewind() {
+  const std::int64_t start = video_->start_time == AV_NOPTS_VALUE ? 0 : video_->start_time;
+  // Without an index, FFmpeg would search by timestamps and may land after the first keyframe.
+  const bool is_indexed =
+      (context_->iformat->flags & (AVFMT_GENERIC_INDEX | AVFMT_TS_DISCONT)) == 0;
+  has_ended_ = !is_indexed || !file_->size() ||
+               av_seek_frame(context_.get(), video_->index, start, AVSEEK_FLAG_BACKWARD) < 0;
+  return !has_ended_;
 }
 
 // These demuxers take a cut between two packets for the end.

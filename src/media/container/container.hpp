@@ -24,6 +24,8 @@ class Container {
 
   /// The next packet of those two tracks. False at the end.
   bool read(AVPacket& packet);
+  /// After the end: goes back to the start, if it can.
+  bool rewind();
 
   /// After the end: how the file stops short. Empty if it does not.
   const std::string& early_end() const { return early_end_; }

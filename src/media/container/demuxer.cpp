@@ -1,34 +1,15 @@
 #include "media/container/demuxer.hpp"
 
-#include <cmath>
 #include <memory>
 
+#include "media/container/tracks.hpp"
 #include "media/sound/sound_track.hpp"
 
 namespace zerohop {
 namespace {
 
-constexpr double kImplausibleFps = 1000;
 /// FFmpeg may put a packet's mark of damage on the one before it.
 constexpr int kPacketsInParser = 2;
-
-Stream describe_track(AVFormatContext& container, AVStream& track, const std::string& source) {
-  Stream stream{.source = source, .ticks_per_second = track.time_base.den};
-  const AVRational rate = av_guess_frame_rate(&container, &track, nullptr);
-  // With no timestamps to go by, FFmpeg offers the clock's own rate.
-  if (rate.num > 0 && rate.den > 0 && av_q2d(rate) < kImplausibleFps) {
-    stream.fps = av_q2d(rate);
-  }
-  stream.expected_frames = track.nb_frames;
-  if (stream.expected_frames == 0 && container.duration > 0) {
-    stream.expected_frames = std::llround(stream.fps * container.duration / AV_TIME_BASE);
-  }
-  if (const AVRational shape = av_guess_sample_aspect_ratio(&container, &track, nullptr);
-      shape.num > 0) {
-    stream.pixel_aspect = av_q2d(shape);
-  }
-  return stream;
-}
 
 }  // namespace
 

@@ -33,6 +33,8 @@ class Demuxer {
 
   /// False at the end.
   bool read(AVPacket& packet);
+  /// After the end: goes back to the start, if it can.
+  bool rewind() { return container_.rewind(); }
   /// Reads one packet further, and keeps it for `read`. Null at the end.
   const AVPacket* look_ahead();
 

@@ -111,9 +111,9 @@ class SecondStageNode final : public Node, public Plannable {
       return true;
     }
     const auto [place, is_new] = wanted_classes_.try_emplace(sample.labels());
-    for (std::size_t index = 0; is_new && index < options_.of_classes.size(); ++index) {
-      place->second.push_back(
-          find_class(sample.labels() ? *sample.labels() : Labels(), options_.of_classes[index]));
+    if (is_new) {
+      place->second =
+          find_classes(sample.labels() ? *sample.labels() : Labels(), options_.of_classes);
     }
     return std::ranges::count(place->second, object.class_id) > 0;
   }

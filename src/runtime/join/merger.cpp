@@ -28,6 +28,13 @@ void Merger::merge(Sample& first, std::span<const Sample* const> parts) {
     }
   }
   for (const Sample* const part : parts.subspan(1)) {
+    // Branches that part after a Count node both bring what it found.
+    if (SampleInternals::counts(*part) != SampleInternals::counts(first)) {
+      SampleInternals::add_counts(first, SampleInternals::counts(*part));
+    }
+    if (part->events().data() != first.events().data()) {
+      first.add_events(part->events());
+    }
     for (const auto& [name, value] : part->attributes()) {
       if (!first.attributes().contains(name)) {
         first.set_attribute(name, value);

@@ -1,0 +1,54 @@
+#include "server/server.hpp"
+
+#include <utility>
+
+#include "server/routes.hpp"
+
+namespace zerohop::server {
+namespace {
+
+constexpr Size kLargestPreview{960, 720};
+
+}  // namespace
+
+Server::Server(Options options)
+    : station_(std::make_unique<Station>(std::move(options))),
+      front_(std::make_unique<HttpFront>(*station_)),
+      bound_{station_->options.listen.host, front_->port()} {}
+
+Server::~Server() = default;
+
+std::string Server::url() const {
+  return "http://" + bound_.from_here().text() + "/";
+}
+
+void Server::add_nodes(Graph& graph, const std::string& end) {
+  const Options& options = station_->options;
+  const auto add_branch = [&](const char* name, const Graph& branch, const std::string& from) {
+    graph.insert(name, branch).connect(from, name);
+  };
+  add_branch("page_preview", station_->previews.branch(kLargestPreview, options.has_objects),
+             options.picture_node);
+  add_branch("page_snapshot", station_->snapshots.branch(std::nullopt, options.has_objects),
+             options.picture_node);
+  add_branch("page_monitor", station_->monitor.node(), end);
+}
+
+void Server::start(Run& run) {
+  station_->site.restore(run);
+  station_->phase = Phase::Running;
+}
+
+Stats Server::stats() const {
+  return station_->site.stats();
+}
+
+void Server::drain() {
+  station_->phase = Phase::Draining;
+}
+
+void Server::close() {
+  front_.reset();
+}
+
+}  // namespace zerohop::server

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stop_token>
+#include <utility>
+
+#include "core/back_off.hpp"
+#include "core/pool.hpp"
+#include "media/live/coded_frame.hpp"
+
+namespace zerohop {
+
+/// Holds frames back until they are due.
+class Pacer {
+ public:
+  explicit Pacer(double speed = 1) : speed_(speed) {}
+
+  /// Sleeps until the stream's `time`, which never goes back. The frame counts as having come when
+  /// it was due, so that a late thread shows in its latency.
+  Arrival await(double time, const std::stop_token& stop) {
+    using namespace std::chrono;
+    const auto now = steady_clock::now();
+    // A source that has stalled does not rush to make up for it.
+    if (!start_ || *start_ + duration_of(time / speed_) < now - seconds(1)) {
+      start_ = now - duration_of(time / speed_);
+    }
+    const auto due = *start_ + duration_of(time / speed_);
+    if (!sleep_until(due, stop)) {
+      throw Cancelled();
+    }
+    return {system_clock::now() - (steady_clock::now() - due), due};
+  }
+
+ private:
+  double speed_;
+  std::optional<std::chrono::steady_clock::time_point> start_;
+};
+
+}  // namespace zerohop
