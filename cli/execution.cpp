@@ -117,9 +117,9 @@ Stats watch_to_the_end(Run& run, const Servers& servers, bool show_progress, Not
     }
   } catch (const Error&) {
     // The report lists this error and any others.
-    return run.stats();
+    return servers.stats(run);
   }
-  return run.stats();
+  return servers.stats(run);
 }
 
 void tell(const Summary& summary, const Job& job, Notices& notices) {

@@ -68,9 +68,9 @@ void add_second_stages(Job& job, const RunArguments& arguments) {
   }
 }
 
-void add_counting(Job& job, const Model& model, const WatchArguments& watch) {
+void add_counting(Job& job, const server::KeptClasses& classes, const WatchArguments& watch) {
   const Regions regions = parse_regions(watch.lines, watch.zones, watch.anchor);
-  validate(regions, model.labels());
+  classes.require(regions);
   job.graph.add(nodes::Count{regions});
   if (job.page) {
     job.page->counts = true;
@@ -105,8 +105,9 @@ void add_model_nodes(Job& job, const RunArguments& arguments) {
   }
   const Model model(arguments.model, options);
   require_objects_where_needed(model, arguments);
-  find_classes(model.labels(), arguments.staging.of_classes);
-  find_classes(model.labels(), watch.blurred);
+  const server::KeptClasses classes{model.labels(), options.classes};
+  classes.require(arguments.staging.of_classes);
+  classes.require(watch.blurred);
   const bool tracks =
       arguments.track || has_regions(watch) || (job.is_service && finds_objects(model));
   if (arguments.predicting.detect_every > 1 && finds_objects(model) && !tracks) {
@@ -115,7 +116,7 @@ void add_model_nodes(Job& job, const RunArguments& arguments) {
   }
   if (job.page) {
     job.page->model = model.name().filename();
-    job.page->labels = model.labels();
+    job.page->classes = classes;
     job.page->has_objects = true;
   }
 
@@ -128,7 +129,7 @@ void add_model_nodes(Job& job, const RunArguments& arguments) {
     job.graph.add(nodes::WriteCrops{add_folder(job, *arguments.crops_folder)});
   }
   if (has_regions(watch) || (job.page && tracks)) {
-    add_counting(job, model, watch);
+    add_counting(job, classes, watch);
   }
   if (!watch.blurred.empty()) {
     add_blur(job.graph, detector, tracks, {watch.blurred});

@@ -18,17 +18,17 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-void add_file_writer(Writers& writers, const std::string& output) {
+void add_file_writer(Writers& writers, const std::string& output, bool appends) {
   const std::string extension = extension_of(output);
   std::error_code ignored;
   if (output == "-" || extension == ".jsonl") {
-    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::JsonLines});
+    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::JsonLines, appends});
   } else if (extension == ".csv") {
-    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Csv});
+    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Csv, appends});
   } else if (extension == ".json") {
-    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Coco});
+    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::Coco, appends});
   } else if (extension == ".txt") {
-    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::MotChallenge});
+    writers.text.add(nodes::WriteResults{output, nodes::ResultFormat::MotChallenge, appends});
   } else if (extension == ".mp4") {
     writers.pictures.add(nodes::WriteVideo{output});
   } else if (output.ends_with('/') || fs::is_directory(output, ignored)) {
@@ -65,13 +65,15 @@ void add_publishers(Writers& writers, const std::vector<std::string>& addresses,
 
 Writers writers_for(Job& job, const RunArguments& arguments) {
   const WatchArguments& watch = arguments.watch;
+  // A service is started again and again, with nobody there to move its files away.
+  const bool appends = job.is_service;
   Writers writers;
   std::vector<std::string> published;
   for (const std::string& output : job.outputs) {
     const std::size_t mark = output.find("://");
     const std::string scheme = mark == std::string::npos ? "" : lower_case(output.substr(0, mark));
     if (scheme.empty()) {
-      add_file_writer(writers, output);
+      add_file_writer(writers, output, appends);
     } else if (scheme == "rtsp" || scheme == "rtsps" || scheme == "rtp") {
       published.push_back(output);
     } else if (scheme == "udp" || scheme == "mqtt" || scheme == "mqtts" || scheme == "kafka") {
@@ -90,7 +92,7 @@ Writers writers_for(Job& job, const RunArguments& arguments) {
 
   if (watch.events_file) {
     writers.text.add(nodes::WriteResults{job.outputs.emplace_back(*watch.events_file),
-                                         nodes::ResultFormat::Events});
+                                         nodes::ResultFormat::Events, appends});
   }
   if (arguments.labels_folder) {
     writers.text.add(nodes::WriteLabels{add_folder(job, *arguments.labels_folder),

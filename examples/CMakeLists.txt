@@ -6,7 +6,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 foreach(example between_steps count_tracks first_model preprocess push_frames raw_tensors
-                run_pipeline second_stage transcode two_branches)
+                run_pipeline second_stage transcode two_branches watch_door)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE zerohop::zerohop)
 endforeach()

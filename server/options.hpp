@@ -5,10 +5,13 @@
 #include <vector>
 
 #include "server/endpoint.hpp"
-#include "zerohop/details.hpp"
+#include "server/kept_classes.hpp"
 #include "zerohop/regions.hpp"
 
 namespace zerohop::server {
+
+/// How the names of the nodes that the server adds begin.
+inline constexpr const char* kPageNodes = "page_";
 
 struct Options {
   Endpoint listen{.port = 8080};
@@ -24,7 +27,7 @@ struct Options {
   // What the graph is like.
 
   std::string model;
-  Labels labels;
+  KeptClasses classes;
   /// The node whose samples are drawn for previews, and whether they have objects.
   std::string picture_node;
   bool has_objects = false;

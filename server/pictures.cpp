@@ -1,6 +1,7 @@
 #include "server/pictures.hpp"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "zerohop/codec_nodes.hpp"
@@ -10,20 +11,30 @@
 namespace zerohop::server {
 namespace {
 
-/// For one stream, and for all together.
 constexpr int kMostFps = 15;
-constexpr int kMostFpsInAll = 120;
 /// Few enough that a slow encoder never holds the analysis up.
 constexpr int kMostUnderWay = 6;
 constexpr int kQuality = 80;
+
+/// Of all streams together. On the CPU they take their time from the network.
+int most_pictures_a_second(const Device& device) {
+  constexpr int kOnGpu = 240;
+  constexpr int kForEachCore = 12;
+  constexpr int kMostCores = 4;
+  static const int kCores = static_cast<int>(std::thread::hardware_concurrency());
+  return device.kind == DeviceKind::Cuda ? kOnGpu
+                                         : kForEachCore * std::clamp(kCores, 1, kMostCores);
+}
 
 }  // namespace
 
 Graph Pictures::branch(std::optional<Size> largest, bool has_objects) {
   Graph graph({.name = "pick", .place = Place::Device},
-              [this](const Sample& sample) { return is_wanted(sample); });
+              [this](const Sample& sample, const NodeContext& context) {
+                return is_wanted(sample, most_pictures_a_second(context.device()));
+              });
   if (largest) {
-    graph.add(nodes::Resize{*largest, nodes::ResizeFit::Shrink, Interpolation::Area});
+    graph.add(nodes::Resize{*largest, nodes::ResizeFit::Shrink});
   }
   if (has_objects) {
     graph.add(nodes::Draw());
@@ -33,7 +44,7 @@ Graph Pictures::branch(std::optional<Size> largest, bool has_objects) {
                    [this](const Sample& sample) { store(sample); });
 }
 
-bool Pictures::is_wanted(const Sample& sample) {
+bool Pictures::is_wanted(const Sample& sample, int most_a_second) {
   const std::scoped_lock lock(mutex_);
   const auto found = streams_.find(sample.stream());
   const Clock::time_point now = Clock::now();
@@ -42,7 +53,7 @@ bool Pictures::is_wanted(const Sample& sample) {
   }
   const Clock::duration second = std::chrono::seconds(1);
   const Clock::duration interval =
-      std::max(second / kMostFps, second * std::ssize(streams_) / kMostFpsInAll);
+      std::max(second / kMostFps, second * std::ssize(streams_) / most_a_second);
   found->second.due = std::max(found->second.due + interval, now + interval / 2);
   ++under_way_;
   return true;

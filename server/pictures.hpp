@@ -54,7 +54,7 @@ class Pictures {
     std::uint64_t number = 0;
   };
 
-  bool is_wanted(const Sample& sample);
+  bool is_wanted(const Sample& sample, int most_a_second);
   void store(const Sample& sample);
 
   mutable std::mutex mutex_;

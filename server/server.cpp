@@ -24,14 +24,16 @@ std::string Server::url() const {
 
 void Server::add_nodes(Graph& graph, const std::string& end) {
   const Options& options = station_->options;
-  const auto add_branch = [&](const char* name, const Graph& branch, const std::string& from) {
+  const auto add_branch = [&](const std::string& job, const Graph& branch,
+                              const std::string& from) {
+    const std::string name = kPageNodes + job;
     graph.insert(name, branch).connect(from, name);
   };
-  add_branch("page_preview", station_->previews.branch(kLargestPreview, options.has_objects),
+  add_branch("preview", station_->previews.branch(kLargestPreview, options.has_objects),
              options.picture_node);
-  add_branch("page_snapshot", station_->snapshots.branch(std::nullopt, options.has_objects),
+  add_branch("snapshot", station_->snapshots.branch(std::nullopt, options.has_objects),
              options.picture_node);
-  add_branch("page_monitor", station_->monitor.node(), end);
+  add_branch("monitor", station_->monitor.node(), end);
 }
 
 void Server::start(Run& run) {

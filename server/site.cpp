@@ -17,13 +17,28 @@ void require_offered(bool is_offered, const char* cause, const char* remedy) {
   }
 }
 
+/// The page's own branches have ten, which would bury the job's.
+void fold_page_stages(std::vector<StageStats>& stages) {
+  StageStats page{.name = "page", .node = "page"};
+  std::erase_if(stages, [&](const StageStats& stage) {
+    const bool is_own = stage.node.starts_with(kPageNodes);
+    if (is_own) {
+      page.seconds += stage.seconds;
+      page.frames = std::max(page.frames, stage.frames);
+      page.batches = std::max(page.batches, stage.batches);
+    }
+    return is_own;
+  });
+  stages.push_back(page);
+}
+
 }  // namespace
 
 Site::Site(const Options& options, const Guard& guard)
     : options_(options), guard_(guard), file_(options.state), state_(file_.load()) {
   try {
     if (options.counts) {
-      validate(all_regions(state_), options.labels);
+      options.classes.require(all_regions(state_));
     }
   } catch (const Error& error) {
     throw Error("misconfig.state",
@@ -109,7 +124,7 @@ void Site::set_regions(const std::string& name, const Regions& regions) {
   stream(name);
   State changed = state_;
   changed.regions[name] = regions;
-  validate(all_regions(changed), options_.labels);
+  options_.classes.require(all_regions(changed));
   commit(std::move(changed));
 }
 
@@ -132,6 +147,7 @@ Regions Site::all_regions(const State& state) const {
 
 Stats Site::stats() const {
   Stats stats = run_->stats();
+  fold_page_stages(stats.stages);
   const std::scoped_lock lock(mutex_);
   for (const LiveStream& saved : state_.streams) {
     if (const auto found = unrestored_.find(saved.name); found != unrestored_.end()) {

@@ -57,7 +57,7 @@ std::string status_json(const Station& station) {
   return json_text({{"zerohop", version()},
                     {"device", to_string(stats.device)},
                     {"model", options.model},
-                    {"labels", options.labels},
+                    {"labels", options.classes.labels},
                     {"takes_streams", options.takes_streams},
                     {"counts", options.counts},
                     {"run_seconds", stats.run_seconds},

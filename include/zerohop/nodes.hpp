@@ -119,6 +119,8 @@ struct WriteResults {
   /// "-" is standard output.
   std::filesystem::path path;
   ResultFormat format = ResultFormat::JsonLines;
+  /// Keeps what the file holds. Not for COCO.
+  bool append = false;
 
   std::unique_ptr<Node> make() const;
 };

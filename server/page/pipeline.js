@@ -4,25 +4,24 @@ import { byId, element, whole } from "./dom.js";
 
 const recent = [];
 
-/** Stages of one name are added up. The page's own nodes count as one. */
-function secondsByNode(status) {
-  const nodes = new Map();
-  for (const { node, name, seconds } of status.stages) {
-    const label = node.startsWith("page_") || name === "count" ? "this page" : name;
-    nodes.set(label, seconds + (nodes.get(label) ?? 0));
+/** Stages of one name are added up. The command's tally of objects is left out. */
+function secondsByStep({ stages }) {
+  const steps = new Map();
+  for (const { name, seconds } of stages.filter((stage) => stage.name !== "count")) {
+    steps.set(name, seconds + (steps.get(name) ?? 0));
   }
-  return nodes;
+  return steps;
 }
 
 export function showPipeline(status) {
   if (recent.at(-1)?.at > status.run_seconds) {
     recent.length = 0;
   }
-  recent.push({ at: status.run_seconds, nodes: secondsByNode(status) });
-  const first = recent.length > 5 ? recent.shift() : { at: 0, nodes: new Map() };
-  const shares = [...recent.at(-1).nodes].map(([label, seconds]) => [
+  recent.push({ at: status.run_seconds, steps: secondsByStep(status) });
+  const first = recent.length > 5 ? recent.shift() : { at: 0, steps: new Map() };
+  const shares = [...recent.at(-1).steps].map(([label, seconds]) => [
     label,
-    (seconds - (first.nodes.get(label) ?? 0)) / (status.run_seconds - first.at),
+    (seconds - (first.steps.get(label) ?? 0)) / (status.run_seconds - first.at),
   ]);
   const most = Math.max(...shares.map(([, share]) => share));
 

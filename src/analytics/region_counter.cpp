@@ -44,6 +44,13 @@ void RegionCounter::reshape(Shape shape) {
 }
 
 void RegionCounter::observe(const Scene& scene, std::vector<Event>& events) {
+  // After an outage, whoever stands where an object was may get its ID. A stream that is merely
+  // slow has such gaps all the time.
+  constexpr double kMostIntervals = 3;
+  const double interval = scene.time - std::exchange(time_, scene.time);
+  if (interval > kMostIntervals * std::exchange(interval_, interval)) {
+    forget(scene.time - timing_.lost_seconds);
+  }
   for (const Object& object : scene.objects) {
     const bool is_wanted =
         shape_.classes.empty() || std::ranges::count(shape_.classes, object.class_id) > 0;

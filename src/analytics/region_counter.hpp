@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -77,6 +78,9 @@ class RegionCounter {
 
   Shape shape_;
   Timing timing_;
+  /// Of the latest frame, and since the one before it.
+  double time_ = -std::numeric_limits<double>::infinity();
+  double interval_ = 0;
   Totals totals_;
   /// In order of class.
   std::vector<ClassTotals> by_class_;

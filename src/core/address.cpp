@@ -52,8 +52,48 @@ bool is_host_and_port(std::string_view start) {
                                           (host == "localhost" || host.find('.') != kNowhere)));
 }
 
+/// Where the first secret value starts, as in `/user=a&password=b`. Cameras and services put them
+/// in the path and in the query.
+std::size_t find_secret_value(std::string_view text) {
+  constexpr std::array<std::string_view, 11> kSecrets{"pass",  "passwd",    "password", "pwd",
+                                                      "token", "secret",    "key",      "auth",
+                                                      "sig",   "signature", "jwt"};
+  for (std::size_t equals = text.find('='); equals != kNowhere;
+       equals = text.find('=', equals + 1)) {
+    const std::string key = lower_case(text.substr(0, equals));
+    if (std::ranges::any_of(kSecrets, [&](auto secret) { return key.ends_with(secret); })) {
+      return equals + 1;
+    }
+  }
+  return kNowhere;
+}
+
+std::string without_secret_values(std::string_view text) {
+  std::string out;
+  for (std::size_t value = find_secret_value(text); value != kNowhere;
+       value = find_secret_value(text)) {
+    out.append(text.substr(0, value)).append(kHidden);
+    text.remove_prefix(std::min(text.find('&', value), text.size()));
+  }
+  return out.append(text);
+}
+
+/// What follows the scheme, cut before a secret value that plainly comes after the host. An `@` in
+/// such a value ends no password.
+std::string_view before_secret_values(std::string_view rest) {
+  const std::string_view before = rest.substr(0, find_secret_value(rest));
+  const std::string_view from_host = before.substr(before.rfind('@') + 1);
+  const std::size_t end = from_host.find_first_of("/?");
+  const std::string_view authority = from_host.substr(0, end);
+  const std::size_t colon = authority.rfind(':');
+  const bool has_host =
+      colon == kNowhere || authority.ends_with(']') || is_number(authority.substr(colon + 1));
+  return end != kNowhere && has_host ? before : rest;
+}
+
 /// The place of the `@` that ends the user and the password, in what follows the scheme.
 std::size_t end_of_credentials(std::string_view rest) {
+  rest = before_secret_values(rest);
   const std::string_view start = rest.substr(0, rest.find('/'));
   if (is_host_and_port(start)) {
     return kNowhere;
@@ -62,36 +102,16 @@ std::size_t end_of_credentials(std::string_view rest) {
   return has_password ? rest.rfind('@') : start.rfind('@');
 }
 
-/// Cameras and services put them in the path and the query too, as in `/user=a&password=b`.
-std::string without_secret_values(std::string_view text) {
-  constexpr std::array<std::string_view, 11> kSecrets{"pass",  "passwd",    "password", "pwd",
-                                                      "token", "secret",    "key",      "auth",
-                                                      "sig",   "signature", "jwt"};
-  std::string out;
-  for (std::size_t equals = text.find('='); equals != kNowhere; equals = text.find('=')) {
-    const std::string key = lower_case(text.substr(0, equals));
-    out += text.substr(0, equals + 1);
-    text.remove_prefix(equals + 1);
-    if (std::ranges::any_of(kSecrets, [&](auto secret) { return key.ends_with(secret); })) {
-      out += kHidden;
-      text.remove_prefix(std::min(text.find('&'), text.size()));
-    }
-  }
-  return out.append(text);
-}
-
 /// `rest` follows the scheme. It hides more than a password where it cannot tell.
 std::string hide_secrets(std::string_view rest) {
-  const std::size_t at = rest.rfind('@');
+  const std::size_t at = before_secret_values(rest).rfind('@');
   const std::size_t colon = rest.find(':');
   if (colon == kNowhere || colon > std::min(at, rest.find('/')) || rest.starts_with('[')) {
     return without_secret_values(rest);
   }
   // With no `@`, what is no port may be a password whose host was forgotten.
   const std::size_t end = at != kNowhere ? at : std::min(rest.find_first_of("/?,"), rest.size());
-  const std::string_view doubtful = rest.substr(colon + 1, end - colon - 1);
-  if (at == kNowhere &&
-      (end <= colon + 1 || std::isdigit(static_cast<unsigned char>(doubtful[0])) != 0)) {
+  if (at == kNowhere && (end <= colon + 1 || is_number(rest.substr(colon + 1, 1)))) {
     return without_secret_values(rest);
   }
   return fmt::format("{}{}{}", rest.substr(0, colon + 1), kHidden,

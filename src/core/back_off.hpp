@@ -29,22 +29,24 @@ inline std::chrono::steady_clock::duration duration_of(double seconds) {
 class BackOff {
  public:
   /// Short, so that a peer that returns is soon found.
-  static constexpr double kUsualMostSeconds = 2;
+  BackOff() : BackOff(0.25, 2) {}
+  BackOff(double first_seconds, double most_seconds)
+      : first_seconds_(first_seconds), most_seconds_(most_seconds), seconds_(first_seconds) {}
 
-  void reset() { seconds_ = kFirstSeconds; }
+  void reset() { seconds_ = first_seconds_; }
 
   /// False if `stop` ended the pause.
-  bool pause(const std::stop_token& stop, double most_seconds = kUsualMostSeconds) {
-    const double seconds = std::min(seconds_, most_seconds);
+  bool pause(const std::stop_token& stop) {
+    const double seconds = std::min(seconds_, most_seconds_);
     seconds_ = 2 * seconds;
     const double scattered = std::uniform_real_distribution(seconds / 2, seconds)(random_);
     return sleep_until(std::chrono::steady_clock::now() + duration_of(scattered), stop);
   }
 
  private:
-  static constexpr double kFirstSeconds = 0.25;
-
-  double seconds_ = kFirstSeconds;
+  double first_seconds_;
+  double most_seconds_;
+  double seconds_;
   std::minstd_rand random_{std::random_device()()};
 };
 

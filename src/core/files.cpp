@@ -145,11 +145,12 @@ fs::path default_cache_folder() {
   return fs::temp_directory_path() / fmt::format("zerohop-{}", getuid());
 }
 
-OutputFile::OutputFile(const char* path)
+OutputFile::OutputFile(const char* path, bool appends)
     : path_(path),
-      descriptor_(path == kStandardStream
-                      ? dup(STDOUT_FILENO)
-                      : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
+      descriptor_(
+          path == kStandardStream
+              ? dup(STDOUT_FILENO)
+              : open(path, O_WRONLY | O_CREAT | (appends ? O_APPEND : O_TRUNC) | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) {
     throw write_error(path_, errno);
   }

@@ -50,8 +50,9 @@ std::filesystem::path default_cache_folder();
 /// An unbuffered file that is open for writing. It uses no heap unless it fails.
 class OutputFile {
  public:
-  /// Creates or empties the file. `path` must outlive this object; "-" is standard output.
-  explicit OutputFile(const char* path);
+  /// Creates the file, or empties it unless it `appends`. `path` must outlive this object; "-" is
+  /// standard output.
+  explicit OutputFile(const char* path, bool appends = false);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

@@ -21,6 +21,7 @@ constexpr Words<ResultFormat, 5> kFormats{{{"jsonl", ResultFormat::JsonLines},
 const Saveable<WriteResults> kSaveable([](Fields& fields, WriteResults& writer) {
   fields.required("path", writer.path);
   fields("format", writer.format, kFormats);
+  fields("append", writer.append);
 });
 
 class WriteResultsNode final : public Node {
@@ -28,7 +29,12 @@ class WriteResultsNode final : public Node {
   explicit WriteResultsNode(const WriteResults& options)
       : format_(options.format),
         syntax_(ResultSyntax::of(format_)),
-        paths_(StreamPaths::files(options.path)) {}
+        paths_(StreamPaths::files(options.path)),
+        appends_(options.append) {
+    if (appends_ && format_ == ResultFormat::Coco) {
+      throw Error("misconfig.option", "a COCO file cannot be appended to", "write JSON Lines");
+    }
+  }
 
   Contract contract() const override {
     Contract contract{.name = "write " + std::string(word_for(format_, kFormats)),
@@ -46,7 +52,10 @@ class WriteResultsNode final : public Node {
       stage.journal().add_output(paths_.single());
     }
     text_.reserve(kRoomForText);
-    syntax_->begin(text_);
+    std::error_code missing;
+    if (!appends_ || std::filesystem::file_size(paths_.single(), missing) == 0 || missing) {
+      syntax_->begin(text_);
+    }
   }
 
   void stream_started(const Sample& first, NodeContext& context) override {
@@ -106,7 +115,7 @@ class WriteResultsNode final : public Node {
     std::unique_ptr<OutputFile>& file = files_[path];
     if (!file) {
       make_folders(path.parent_path());
-      file = std::make_unique<OutputFile>(path.c_str());
+      file = std::make_unique<OutputFile>(path.c_str(), appends_);
     }
     return *file;
   }
@@ -119,6 +128,7 @@ class WriteResultsNode final : public Node {
   ResultFormat format_;
   std::unique_ptr<ResultSyntax> syntax_;
   StreamPaths paths_;
+  bool appends_;
   bool is_split_ = false;
   std::map<std::filesystem::path, std::unique_ptr<OutputFile>> files_;
   std::string text_;

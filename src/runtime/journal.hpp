@@ -35,7 +35,11 @@ class Journal {
   bool is_removed(int stream) const;
   /// By ID.
   std::vector<std::shared_ptr<const Stream>> streams() const;
-  std::size_t stream_count() const { return stream_count_; }
+  /// Without those that were removed.
+  std::size_t stream_count() const {
+    const std::size_t removed = removed_count_;
+    return stream_count_ - removed;
+  }
   /// It rises with each stream that is added or removed.
   std::size_t stream_changes() const { return stream_count_ + removed_count_; }
 

@@ -8,6 +8,7 @@ import io
 import itertools
 import json
 import os
+import signal
 import socket
 import ssl
 import subprocess
@@ -21,7 +22,7 @@ from PIL import Image
 import program
 import scenes
 import toy_models
-from loopback import Feeder, free_port, require_program, until
+from loopback import Feeder, Process, free_port, require_program, until
 
 NO_MODEL = ["--backend", "passthrough"]
 # Room for a test machine that stalls.
@@ -223,6 +224,19 @@ def test_live_hls_is_paced(cpu, peers, camera_clip, tmp_path):
     # A segment's twenty frames come at once, and only eight may wait.
     assert set(steps(frames, "frame")) == {1}
     assert steps(frames, "time") == pytest.approx([0.1] * (len(frames) - 1), abs=1e-3)
+
+
+def test_live_hls_is_waited_for_when_its_encoder_stops(cpu, peers, camera_clip, tmp_path):
+    source = ["ffmpeg", "-v", "error", "-re", "-stream_loop", "-1", "-i", camera_clip, "-c", "copy"]
+    hls = ["-hls_time", "0.5", "-hls_flags", "temp_file", tmp_path / "live.m3u8"]
+    encoder = peers.keep(Process([*source, *hls], peers.file("hls.log")))
+    address = f"http://127.0.0.1:{peers.web_server(serving(tmp_path))}/live.m3u8"
+    job = peers.run(cpu, address, *NO_MODEL)
+    job.await_frames(5)
+    encoder.end(signal.SIGINT)
+    until(lambda: "no longer live" in job.said)
+    encoder.start()
+    job.await_frames(15)
 
 
 def test_a_playlist_on_the_web_opens_no_file(cpu, peers, clip, tmp_path):

@@ -36,6 +36,13 @@ def test_count_tracks(example, square_finder, tmp_path):
     assert example("count_tracks", tmp_path / "in.mp4", square_finder[1]) == "green: 1\nred: 1\n"
 
 
+def test_watch_door(example, square_finder, tmp_path):
+    pictures = [np.roll(still_squares(), 8 * frame, axis=1) for frame in range(11)]
+    scenes.write_video(tmp_path / "in.mp4", pictures)
+    said = example("watch_door", tmp_path / "in.mp4", square_finder[1])
+    assert said == "red went out at 0.8 s\n"
+
+
 def test_first_model(example, square_finder, tmp_path):
     scenes.write_image(tmp_path / "in.png", still_squares())
     lines = example("first_model", tmp_path / "in.png", square_finder[1]).splitlines()

@@ -1,6 +1,8 @@
 """Lines, zones, blurring, mosaics and clips, on files."""
 
 import json
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -210,6 +212,27 @@ def test_a_cameras_clip_is_saved_though_the_camera_dies(cpu, peers, square_finde
     assert len(scenes.probe(clip)[1]) >= 5
 
 
+def test_a_clip_does_not_reach_back_over_an_outage(
+    cpu, peers, camera_clip, square_finder, tmp_path
+):
+    server = peers.camera_server()
+    feeder = peers.feed(server.url("yard"), camera_clip)
+    clips = ["--clips", tmp_path / "clips", "--clip-before", "1.5", "--clip-after", "0.3"]
+    job = peers.run(cpu, server.url("yard"), *square_finder, "--zone", "0,0,1,0,1,1,0,1", *clips)
+    job.await_frames(10)
+    feeder.end()
+    time.sleep(2.5)
+    peers.feed(server.url("yard"), camera_clip)
+
+    def leaving():
+        events = [event for frame in job.frames() for event in frame.get("events", [])]
+        return [event for event in events if event["event"] == "leave"]
+
+    clip = Path(until(leaving)[0]["clip"])
+    until(clip.exists)
+    assert np.diff(scenes.probe(clip)[1]).max() < 0.5
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -222,6 +245,8 @@ def test_a_cameras_clip_is_saved_though_the_camera_dies(cpu, peers, square_finde
         (["--line", "a=0,0,5,5", "--zone", "a=0,0,5,5,0,9"], "twice"),
         (["--line", "0,0,5,5:blue"], "no class 'blue'"),
         (["--blur", "blue", "-o", "out.mp4"], "no class 'blue'"),
+        (["--blur", "red", "--classes", "green", "-o", "out.mp4"], "leaves out 'red'"),
+        (["--line", "0,0,5,5:red", "--classes", "green"], "leaves out 'red'"),
         (["--blur", "red"], "none is written"),
         (["--mosaic"], "none is written"),
         (["--clips", "clips"], "no events"),

@@ -203,6 +203,18 @@ def test_streams_and_regions_survive_a_kill(serve, tmp_path):
     assert "s3cret" not in str([second.get("/api/status"), second.get("/metrics"), second.said])
 
 
+def test_a_restart_keeps_the_files_lines(serve, camera_clip, tmp_path):
+    outputs = ["--line", "96,0,96,192", "--events", tmp_path / "events", "-o", tmp_path / "out.csv"]
+    texts = [("", "")]
+    for _ in range(2):
+        service = serve(camera_clip, *outputs)
+        until(lambda service=service: service.stream("camera")["state"] == "ended")
+        service.finish()
+        texts.append([(tmp_path / name).read_text() for name in ("events", "out.csv")])
+        assert all(new.startswith(old) and new != old for old, new in zip(*texts[-2:], strict=True))
+    assert texts[-1][1].count("stream,source") == 1
+
+
 def test_the_first_format_of_state_opens_whole(serve, tmp_path):
     shutil.copy(STATE_V1, tmp_path / "state.json")
     saved = json.loads(STATE_V1.read_text())

@@ -7,22 +7,24 @@ import chart
 
 ROOT = Path(__file__).resolve().parents[2]
 CODE = r"(?:io|codec|model|misconfig|resource|runtime|internal)\.[a-z_]+"
+SOURCE_ENDINGS = {".cpp", ".hpp", ".cu", ".cuh"}
 
 MAY_USE = {
     "core": set(),
     "accuracy": {"core"},
+    "analytics": {"core"},
     "kernels": {"core"},
     "media": {"kernels", "core"},
     "engine": {"kernels", "core"},
     "model": {"engine", "kernels", "accuracy", "core"},
     "runtime": {"core"},
     "outputs": {"core"},
-    "nodes": {"outputs", "runtime", "model", "engine", "media", "kernels", "accuracy", "core"},
 }
+MAY_USE["nodes"] = set(MAY_USE)
 
 
 def sources(folder):
-    found = [path for path in (ROOT / folder).rglob("*") if path.suffix[1:2] in ("c", "h")]
+    found = [path for path in (ROOT / folder).rglob("*") if path.suffix in SOURCE_ENDINGS]
     assert found
     return found
 
@@ -40,7 +42,7 @@ def test_imports_point_down_the_layers():
 
 
 def test_front_ends_use_the_public_headers_alone():
-    for path in sources("cli") + sources("examples") + sources("include"):
+    for path in sources("cli") + sources("server") + sources("examples") + sources("include"):
         assert not {header.split("/")[0] for header in includes(path)} & set(MAY_USE), path
 
 
@@ -63,7 +65,8 @@ def documented_codes():
 
 def test_the_docs_list_exactly_the_error_codes_in_use():
     text = "".join(
-        path.read_text() for path in sources("src") + sources("cli") + sources("include")
+        path.read_text()
+        for path in sources("src") + sources("cli") + sources("server") + sources("include")
     )
     assert documented_codes() == set(re.findall(rf'"({CODE})"', text))
 

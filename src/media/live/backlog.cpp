@@ -55,6 +55,11 @@ void Backlog::push(CodedFrame frame, const std::stop_token& stop) {
   }
 }
 
+void Backlog::await_hunger(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, stop, [this] { return is_awaited_ && items_.empty(); });
+}
+
 void Backlog::end_connection() {
   const std::scoped_lock lock(mutex_);
   if (items_.empty() || items_.back().frame.packet) {
@@ -76,7 +81,10 @@ void Backlog::close() {
 
 std::optional<Backlog::Item> Backlog::pop(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
+  is_awaited_ = true;
+  changed_.notify_all();
   changed_.wait(lock, stop, [this] { return !items_.empty() || is_closed_; });
+  is_awaited_ = false;
   if (items_.empty() || stop.stop_requested()) {
     return std::nullopt;
   }

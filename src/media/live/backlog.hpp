@@ -30,6 +30,8 @@ class Backlog {
   int offer(CodedFrame frame);
   /// Sleeps while it is full.
   void push(CodedFrame frame, const std::stop_token& stop);
+  /// Sleeps until the decoder has dealt with all that it was given, and asks for more.
+  void await_hunger(const std::stop_token& stop);
   void end_connection();
   void close();
 
@@ -47,6 +49,7 @@ class Backlog {
   std::pmr::deque<Item> items_{&recycled_memory()};
   std::size_t bytes_ = 0;
   bool awaits_keyframe_ = false;
+  bool is_awaited_ = false;
   bool is_closed_ = false;
 };
 

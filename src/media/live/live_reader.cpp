@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <utility>
 
 #include "core/files.hpp"
@@ -13,6 +14,20 @@
 
 namespace zerohop {
 namespace {
+
+/// The driver opens one NVDEC session at a time, at its first packet. A hundred threads that waited
+/// inside it would keep those that are running from their turns.
+std::unique_lock<std::mutex> await_turn_to_open(ReaderHost& host) {
+  static std::mutex opening;
+  if (host.queue().device().device().kind != DeviceKind::Cuda) {
+    return {};
+  }
+  std::unique_lock turn(opening);
+  if (host.stopping().stop_requested()) {
+    throw Cancelled();
+  }
+  return turn;
+}
 
 /// Decodes what a Receiver takes. It holds a decoder only while packets come.
 class LiveReader final : public FrameReader {
@@ -107,7 +122,9 @@ class LiveReader final : public FrameReader {
       return;
     }
     next_in_turn_ = !session_ || item.follows_gap ? packets_ : next_in_turn_;
+    std::unique_lock<std::mutex> turn;
     if (!session_) {
+      turn = await_turn_to_open(host_);
       session_.emplace(host_, frame.track,
                        Decoder::Config{.source = shown_,
                                        .codec = frame.track->parameters().codec_id,

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
 #include <stop_token>
-#include <utility>
 
 #include "core/back_off.hpp"
 #include "core/pool.hpp"
@@ -16,16 +14,20 @@ class Pacer {
  public:
   explicit Pacer(double speed = 1) : speed_(speed) {}
 
+  /// Takes it to be the stream's `time` now.
+  void resume(double time) {
+    start_ = std::chrono::steady_clock::now() - duration_of(time / speed_);
+  }
+
   /// Sleeps until the stream's `time`, which never goes back. The frame counts as having come when
   /// it was due, so that a late thread shows in its latency.
   Arrival await(double time, const std::stop_token& stop) {
     using namespace std::chrono;
-    const auto now = steady_clock::now();
     // A source that has stalled does not rush to make up for it.
-    if (!start_ || *start_ + duration_of(time / speed_) < now - seconds(1)) {
-      start_ = now - duration_of(time / speed_);
+    if (start_ + duration_of(time / speed_) < steady_clock::now() - seconds(1)) {
+      resume(time);
     }
-    const auto due = *start_ + duration_of(time / speed_);
+    const auto due = start_ + duration_of(time / speed_);
     if (!sleep_until(due, stop)) {
       throw Cancelled();
     }
@@ -34,7 +36,7 @@ class Pacer {
 
  private:
   double speed_;
-  std::optional<std::chrono::steady_clock::time_point> start_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::time_point::min();
 };
 
 }  // namespace zerohop

@@ -19,8 +19,6 @@ using std::chrono::system_clock;
 constexpr int kLagsInBacklog = 4;
 /// A little fast, so that a source whose clock runs ahead of ours builds no lag.
 constexpr double kSpeedOfBursts = 1.02;
-/// Cameras lock an account that keeps trying a wrong password.
-constexpr double kMostSecondsAfterRefusal = 60;
 
 /// By the sender's clock, if RTCP tells it and it is set right; else now.
 system_clock::time_point capture_time_of(const AVPacket& packet) {
@@ -88,7 +86,7 @@ void Receiver::keep_connected(const std::stop_token& stop) {
 }
 
 bool Receiver::try_connection(const std::stop_token& stop) {
-  double longest_pause = BackOff::kUsualMostSeconds;
+  bool is_refused = false;
   try {
     if (!feed_) {
       open_feed(stop);
@@ -106,17 +104,17 @@ bool Receiver::try_connection(const std::stop_token& stop) {
       throw;
     }
     note_loss(error.what());
-    longest_pause = error.code() == "io.denied" ? kMostSecondsAfterRefusal : longest_pause;
+    is_refused = error.code() == "io.denied";
   }
   feed_ = nullptr;
   pacer_.reset();
   backlog_.end_connection();
-  return back_off_.pause(stop, longest_pause);
+  return (is_refused ? after_refusal_ : back_off_).pause(stop);
 }
 
 bool Receiver::is_worth_retrying(const Error& error) const {
-  const bool is_recording =
-      feed_ ? feed_->facts().kind == Feed::Kind::Recording : names_a_video_file(source_.source);
+  const bool is_recording = feed_ ? feed_->facts().kind == Feed::Kind::Recording
+                                  : !was_live_ && names_a_video_file(source_.source);
   return is_fault_of_input(error) && is_camera(source_.source) &&
          (!is_recording || source_.options.loop);
 }
@@ -125,8 +123,16 @@ void Receiver::open_feed(const std::stop_token& stop) {
   feed_ = is_camera(source_.source) ? open_camera_feed(source_.source, source_.options, stop)
                                     : open_file_feed(source_.source, host_.stopping());
   const Feed::Facts& facts = feed_->facts();
-  clock_.set_rate(facts.stream.fps);
   const bool is_recording = facts.kind == Feed::Kind::Recording;
+  // An encoder that stops leaves a playlist with an end, whose frames have all been seen.
+  if (is_recording && was_live_) {
+    feed_ = nullptr;
+    throw Error("io.network",
+                fmt::format("'{}' is no longer live", without_passwords(source_.source)),
+                "start its encoder again");
+  }
+  was_live_ = !is_recording;
+  clock_.set_rate(facts.stream.fps);
   if (!pacer_ && (is_recording ? source_.options.realtime : facts.kind == Feed::Kind::Bursts)) {
     pacer_.emplace(is_recording ? 1 : kSpeedOfBursts);
   }
@@ -149,6 +155,7 @@ bool Receiver::receive_all(const std::stop_token& stop) {
     if (!has_keyframe && (has_only_keyframes || (packet->flags & AV_PKT_FLAG_KEY) != 0)) {
       has_keyframe = true;
       back_off_.reset();
+      after_refusal_.reset();
     }
     if (has_keyframe) {
       deliver(*packet, stop);
@@ -181,6 +188,11 @@ void Receiver::deliver(AVPacket& packet, const std::stop_token& stop) {
     backlog_.push(std::move(frame), stop);
   } else if (const int dropped = backlog_.offer(std::move(frame)); dropped > 0) {
     host_.count_dropped(dropped);
+  }
+  // A file's clock starts once its decoder has opened, which for one among many takes seconds.
+  if (facts.kind == Feed::Kind::Recording && pacer_ && !std::exchange(has_begun_, true)) {
+    backlog_.await_hunger(stop);
+    pacer_->resume(seconds_of(clock_.latest()));
   }
 }
 

@@ -43,7 +43,11 @@ class Receiver {
   PacketClock clock_;
   std::optional<Pacer> pacer_;
   std::chrono::steady_clock::time_point last_received_;
+  bool has_begun_ = false;
+  bool was_live_ = false;
   BackOff back_off_;
+  /// Cameras lock an account that keeps trying a wrong password.
+  BackOff after_refusal_{20, 60};
   std::exception_ptr failure_;
   std::jthread thread_;
 };

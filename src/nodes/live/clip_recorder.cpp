@@ -100,6 +100,12 @@ void ClipRecorder::gather(Clip& clip) const {
       clip.is_whole = time > clip.first;
       clip.frames.resize(clip.is_whole ? clip.frames.size() : 0);
     }
+    if (!clip.frames.empty() && frame->is_keyframe && time <= clip.first &&
+        seconds_of(clip.frames.back().ticks) <
+            std::min(clip.first - options_.seconds_before, time - 1)) {
+      // All so far is from before an outage.
+      clip.frames.clear();
+    }
     if (!clip.is_whole && !clip.frames.empty() && time > clip.last + options_.seconds_after) {
       // The source is ahead of the results, so a later event may still want this packet.
       --clip.place;

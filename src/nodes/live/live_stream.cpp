@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/heap.hpp"
 #include "core/sample_internals.hpp"
 
 namespace zerohop::nodes {
@@ -73,7 +74,7 @@ void LiveStreamThread::start() {
     }
     stopping_.request_stop();
     reader_.reset();
-    buffers_.release();
+    release_memory();
     end(problem);
   });
 }
@@ -170,8 +171,10 @@ bool LiveStreamThread::make_room() {
 }
 
 void LiveStreamThread::release_memory() {
-  buffers_.release();
-  frame_bytes_ = 0;
+  if (frame_bytes_.exchange(0) > 0) {
+    buffers_.release();
+    release_free_memory();
+  }
 }
 
 void LiveStreamThread::count_dropped(int frames) {
