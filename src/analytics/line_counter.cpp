@@ -29,7 +29,7 @@ class LineCounter final : public RegionCounter {
   struct Passer {
     Sighting latest;
     Position position;
-    /// The side on which it last settled.
+    /// The side on which it last settled. One that is first seen on the line has none yet.
     std::optional<Direction> side;
     /// Since when it has been clear of the line on the other side.
     std::optional<double> beyond_since;
@@ -48,16 +48,18 @@ class LineCounter final : public RegionCounter {
 
   void see(const Sighting& sighting) override {
     const Position now = position_of(sighting.anchor);
-    Passer& passer = passers_.try_emplace(sighting.object.track, sighting, now).first->second;
+    const auto [entry, is_new] = passers_.try_emplace(sighting.object.track, sighting, now);
+    Passer& passer = entry->second;
     if (const Position before = std::exchange(passer.position, now); before.side() != now.side()) {
       const float along =
           std::lerp(before.along, now.along, before.across / (before.across - now.across));
       passer.went_through = along >= 0 && along <= 1;
+      passer.beyond_since.reset();
     }
     passer.latest = sighting;
 
     const bool is_clear = std::abs(now.across) > sighting.jitter;
-    if (is_clear && !passer.side) {
+    if (is_clear && is_new) {
       passer.side = now.side();
     }
     if (!is_clear || passer.side == now.side()) {
@@ -71,9 +73,9 @@ class LineCounter final : public RegionCounter {
   }
 
   void change_sides(Passer& passer) {
-    passer.side = passer.position.side();
+    const bool had_side = std::exchange(passer.side, passer.position.side()).has_value();
     passer.beyond_since.reset();
-    if (passer.went_through) {
+    if (had_side && passer.went_through) {
       settle(passer.latest.object, {.direction = passer.position.side()});
     }
   }

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <filesystem>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -102,39 +103,52 @@ std::size_t end_of_credentials(std::string_view rest) {
   return has_password ? rest.rfind('@') : start.rfind('@');
 }
 
-/// `rest` follows the scheme. It hides more than a password where it cannot tell.
-std::string hide_secrets(std::string_view rest) {
+/// Where a password starts and ends in what follows a scheme, up to the end of the whole text. A
+/// password may hold anything, so this takes more where it cannot tell.
+std::pair<std::size_t, std::size_t> find_password(std::string_view rest) {
   const std::size_t at = before_secret_values(rest).rfind('@');
   const std::size_t colon = rest.find(':');
-  if (colon == kNowhere || colon > std::min(at, rest.find('/')) || rest.starts_with('[')) {
-    return without_secret_values(rest);
+  if (colon == kNowhere || colon > std::min(at, rest.find_first_of("/ ")) ||
+      rest.starts_with('[')) {
+    return {};
   }
-  // With no `@`, what is no port may be a password whose host was forgotten.
-  const std::size_t end = at != kNowhere ? at : std::min(rest.find_first_of("/?,"), rest.size());
-  if (at == kNowhere && (end <= colon + 1 || is_number(rest.substr(colon + 1, 1)))) {
-    return without_secret_values(rest);
+  if (at != kNowhere) {
+    return {colon + 1, at};
   }
-  return fmt::format("{}{}{}", rest.substr(0, colon + 1), kHidden,
-                     without_secret_values(rest.substr(end)));
+  // What is no port may be a password whose host was forgotten.
+  const std::size_t end = std::min(rest.find_first_of("/?, '", colon), rest.size());
+  return {colon + 1, is_number(rest.substr(colon + 1, 1)) ? colon + 1 : end};
 }
 
-}  // namespace
-
-std::string without_passwords(std::string_view text) {
+/// Calls `take(rest, out)` after each scheme, and goes on as many bytes later as that returns.
+template <class Take>
+std::string rewrite_addresses(std::string_view text, const Take& take) {
   std::string out;
   for (std::size_t found = text.find(kAfterScheme); found != kNowhere;
        found = text.find(kAfterScheme)) {
     out += text.substr(0, found + kAfterScheme.size());
     text.remove_prefix(found + kAfterScheme.size());
-    // A password may hold spaces and quotes, so those end an address only after its last `@`.
-    const std::string_view reach = text.substr(0, text.find(kAfterScheme, text.find('@')));
-    const std::size_t at = reach.rfind('@');
-    const std::string_view rest =
-        reach.substr(0, reach.find_first_of(" \t\n'\"", at == kNowhere ? 0 : at));
-    out += hide_secrets(rest);
-    text.remove_prefix(rest.size());
+    text.remove_prefix(take(text, out));
   }
   return out.append(text);
+}
+
+}  // namespace
+
+std::string without_passwords(std::string_view text) {
+  const auto hide_password = [](std::string_view rest, std::string& out) {
+    const auto [start, end] = find_password(rest);
+    out.append(rest.substr(0, start)).append(end > start ? kHidden : "");
+    return end;
+  };
+  const auto hide_values = [](std::string_view rest, std::string& out) {
+    // A message closes its quotes before a space, and a value may hold quotes of its own.
+    std::string_view address = rest.substr(0, rest.find_first_of(" \t\n"));
+    address = address.substr(0, address.find_last_not_of("'\",:;)") + 1);
+    out += without_secret_values(address);
+    return address.size();
+  };
+  return rewrite_addresses(rewrite_addresses(text, hide_password), hide_values);
 }
 
 bool is_network_source(std::string_view source) {

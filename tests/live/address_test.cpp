@@ -68,6 +68,8 @@ TEST(Address, HidesTokensAndLeavesOtherTextAlone) {
             "rtsp://camera/user=me&password=***&channel=1");
   EXPECT_EQ(without_passwords("https://cdn.test/a.m3u8?Access_Token=abc"),
             "https://cdn.test/a.m3u8?Access_Token=***");
+  EXPECT_EQ(without_passwords("'rtsp://one/?key=a'b' and rtsp://me:pw@two/"),
+            "'rtsp://one/?key=***' and rtsp://me:***@two/");
   for (const char* text : {"a:b@c", "hf://owner/model@main/x.onnx", "rtsp://me@camera:554/a",
                            "kafka://one:9092,two:9092/topic", "use rtsp:// or http://, please"}) {
     EXPECT_EQ(without_passwords(text), text);
