@@ -10,6 +10,7 @@ zerohop_part(core
     details.cpp
     device_context.cpp
     digest.cpp
+    driver_turn.cpp
     error.cpp
     files.cpp
     gpu_sensors.cpp

@@ -81,6 +81,13 @@ Decoder::Decoder(ReaderHost& host, Config config)
   }
 }
 
+Decoder::~Decoder() {
+  if (gpu_ && !turn_) {
+    turn_.emplace(DriverTurn::For::Decoder);
+  }
+  codec_.reset();
+}
+
 bool Decoder::open_hardware() {
   const AVCodec* const codec = find_nvdec_decoder(config_.codec);
   if (codec == nullptr) {
@@ -139,6 +146,7 @@ void Decoder::open(const AVCodec& codec, AVBufferRef* gpu) {
   }
   if (status >= 0) {
     status = avcodec_open2(context.get(), &codec, nullptr);
+    turn_.reset();
   }
   if (status < 0) {
     throw Error("codec.unsupported",
@@ -151,12 +159,16 @@ void Decoder::open(const AVCodec& codec, AVBufferRef* gpu) {
 
 // FFmpeg asks at each new sequence, and again without CUDA when the card turns that down.
 AVPixelFormat Decoder::choose_format(AVCodecContext* codec, const AVPixelFormat* offered) {
+  Decoder& decoder = *static_cast<Decoder*>(codec->opaque);
   for (const AVPixelFormat* format = offered; *format != AV_PIX_FMT_NONE; ++format) {
     if (*format == AV_PIX_FMT_CUDA) {
+      // FFmpeg opens the session once this returns.
+      if (!decoder.turn_) {
+        decoder.turn_.emplace(DriverTurn::For::Decoder);
+      }
       return *format;
     }
   }
-  Decoder& decoder = *static_cast<Decoder*>(codec->opaque);
   const char* const layout = av_get_pix_fmt_name(codec->sw_pix_fmt);
   decoder.refusal_ = fmt::format("NVDEC does not take {} {} at {}x{}", codec->codec->name,
                                  layout != nullptr ? layout : "video", codec->width, codec->height);
@@ -181,7 +193,9 @@ bool Decoder::submit() {
 #else
   codec_->reordered_opaque = packet_number_;
 #endif
-  return avcodec_send_packet(codec_.get(), packet_.get()) >= 0;
+  const int status = avcodec_send_packet(codec_.get(), packet_.get());
+  turn_.reset();
+  return status >= 0;
 }
 
 std::int64_t Decoder::packet_number_of(const AVFrame& frame) {
@@ -208,6 +222,7 @@ void Decoder::send(AVPacket& packet, std::int64_t number) {
 void Decoder::send_end() {
   av_packet_unref(packet_.get());
   avcodec_send_packet(codec_.get(), nullptr);
+  turn_.reset();
 }
 
 void Decoder::restart() {
@@ -217,6 +232,7 @@ void Decoder::restart() {
 bool Decoder::receive(AVFrame& frame) {
   while (true) {
     const int status = avcodec_receive_frame(codec_.get(), &frame);
+    turn_.reset();
     if (must_give_up_hardware_) {
       give_up_hardware();
     } else if (status >= 0) {

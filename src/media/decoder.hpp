@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/driver_turn.hpp"
 #include "media/ffmpeg.hpp"
 #include "media/ffmpeg_gpu.hpp"
 #include "media/frame_reader.hpp"
@@ -34,6 +35,7 @@ class Decoder {
   static int software_cores();
 
   Decoder(ReaderHost& host, Config config);
+  ~Decoder();
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
@@ -68,6 +70,8 @@ class Decoder {
   ReaderHost& host_;
   Config config_;
   std::unique_ptr<FfmpegGpu> gpu_;
+  /// Held from when FFmpeg says that it will open a session, until its call returns.
+  std::optional<DriverTurn> turn_;
   av::Owned<AVCodecContext> codec_;
   /// The latest, which software gets again if NVDEC turns it down.
   av::Owned<AVPacket> packet_;

@@ -61,7 +61,8 @@ std::vector<std::string> stream_names(std::span<const std::shared_ptr<const Stre
 }
 
 std::string file_name_of(const Stream& stream) {
-  std::string name = stream.name == stream.source ? default_name(stream.source) : stream.name;
+  const bool is_named = !stream.name.empty() && stream.name != stream.source;
+  std::string name = is_named ? stream.name : default_name(stream.source);
   std::ranges::replace(name, '/', '_');
   return name.find_first_not_of('.') == std::string::npos ? "stream" : name;
 }

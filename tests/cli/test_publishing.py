@@ -77,6 +77,8 @@ def test_annotated_video_reaches_a_server_that_comes_and_goes(
 
 
 def test_a_frozen_server_holds_no_frame_up(cpu, peers, tmp_path):
+    if not scenes.ffmpeg_has("encoders", "libx264"):
+        pytest.skip("OpenH264 cannot encode noise at this rate")
     noise = np.random.default_rng(0).integers(0, 256, (10, 480, 640, 3), np.uint8)
     scenes.write_video(tmp_path / "noise.mp4", list(noise), "-b:v", "100M", "-g", "5", rate="25")
     server = peers.camera_server()

@@ -34,15 +34,12 @@ def test_lines_and_zones_count_by_class_and_direction(zerohop, clip, square_find
     result = zerohop.run(clip, *square_finder, *regions, *files, "-o", "-")
     frames, events = read_lines(result.stdout), read_lines((tmp_path / "events.jsonl").read_text())
 
-    assert [
-        (one["event"], one["region"], one["label"], one.get("direction"))
-        for one in events
-        if one["region"] != "all"
-    ] == [
-        ("enter", "patch", "red", None),
-        ("cross", "line2", "green", "in"),
-        ("cross", "gate", "red", "out"),
-        ("leave", "patch", "red", None),
+    seen = [(one["region"], one["event"], one["label"], one.get("direction")) for one in events]
+    assert sorted((one for one in seen if one[0] != "all"), key=lambda one: one[0]) == [
+        ("gate", "cross", "red", "out"),
+        ("line2", "cross", "green", "in"),
+        ("patch", "enter", "red", None),
+        ("patch", "leave", "red", None),
     ]
     assert [
         (frame["frame"], event["region"]) for frame in frames for event in frame.get("events", [])

@@ -393,7 +393,15 @@ def test_a_port_that_is_taken_is_named(serve):
 
 def test_streams_that_come_and_go_leave_nothing_behind(serve, zerohop, tmp_path):
     service = serve(
-        "--line", "96,0,96,192", "--clips", tmp_path / "clips", "--blur", "red", zerohop=zerohop
+        "--line",
+        "96,0,96,192",
+        "--clips",
+        tmp_path / "clips",
+        "--blur",
+        "red",
+        "--batch",
+        "2",
+        zerohop=zerohop,
     )
     held = []
     for cycle in range(60):

@@ -1,3 +1,7 @@
+#include <atomic>
+#include <thread>
+
+#include "core/shared_library.hpp"
 #include "engine/agreement.hpp"
 #include "engine/models.hpp"
 
@@ -27,6 +31,26 @@ TEST_P(Native, RunsAFileWhoseNodesAreOutOfOrder) {
   build_attention(model, 3, 4);
   model.reverse_nodes();
   expect_agreement(model.load(), {1, 16, 3, 4});
+}
+
+class SharedGpu : public AgreementTest {};
+ZEROHOP_TEST_ON(SharedGpu, "cuda");
+
+TEST_P(SharedGpu, OpensWhileAnotherThreadKeepsWaitingForTheWholeDevice) {
+  std::atomic<int> collisions = 0;
+  const std::jthread other([&](const std::stop_token& stop) {
+    device().bind_thread();
+    const auto wait_for_all = SharedLibrary("libcuda.so.1").function<int (*)()>("cuCtxSynchronize");
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+      collisions += wait_for_all() != 0 ? 1 : 0;
+    }
+  });
+  ModelBuilder model;
+  build_attention(model, 7, 10);
+  for (int round = 0; round < 300 && collisions < 5; ++round) {
+    expect_agreement(model.load(), {1, 16, 7, 10});
+  }
+  EXPECT_GT(collisions, 0);
 }
 
 TEST_P(Native, RunsAttention) {

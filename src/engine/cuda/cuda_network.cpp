@@ -1,3 +1,4 @@
+#include <exception>
 #include <map>
 #include <memory>
 #include <type_traits>
@@ -6,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/cuda/cuda_support.hpp"
+#include "core/driver_turn.hpp"
 #include "core/implementations.hpp"
 #include "core/invariant.hpp"
 #include "core/scope_exit.hpp"
@@ -55,25 +57,49 @@ void capture_steps(const Plan& plan, const std::vector<Task>& tasks, cudaStream_
         "join the network's branches");
 }
 
-ExecutableGraph capture(const Plan& plan, const std::vector<Task>& tasks, cudaStream_t stream) {
+/// Null if another thread spoilt the capture.
+ExecutableGraph try_capture(const Plan& plan, const std::vector<Task>& tasks, cudaStream_t stream) {
   cudaGraph_t graph = nullptr;
   const ScopeExit destroyer([&graph] {
     if (graph != nullptr) {
       cudaGraphDestroy(graph);
     }
   });
-  // The default mode would forbid other threads to allocate or wait meanwhile.
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "start a capture");
-  try {
-    capture_steps(plan, tasks, stream);
-  } catch (...) {
-    cudaStreamEndCapture(stream, &graph);
-    throw;
+  std::exception_ptr failure;
+  cudaError_t status = cudaSuccess;
+  {
+    const DriverTurn turn(DriverTurn::For::Capture);
+    // The default mode would forbid other threads to allocate or wait meanwhile.
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "start a capture");
+    try {
+      capture_steps(plan, tasks, stream);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    status = cudaStreamEndCapture(stream, &graph);
   }
-  check(cudaStreamEndCapture(stream, &graph), "capture the network");
+  if (status == cudaErrorStreamCaptureInvalidated) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+  check(status, "capture the network");
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiate(&executable, graph), "prepare the network's graph");
   return {executable, cudaGraphExecDestroy};
+}
+
+// A user's own thread takes no turns, and may wait for the whole GPU at any time.
+ExecutableGraph capture(const Plan& plan, const std::vector<Task>& tasks, cudaStream_t stream) {
+  constexpr int kAttempts = 100;
+  ExecutableGraph graph;
+  for (int attempt = 0; attempt < kAttempts && !graph; ++attempt) {
+    graph = try_capture(plan, tasks, stream);
+  }
+  check(graph ? cudaSuccess : cudaErrorStreamCaptureInvalidated, "capture the network");
+  return graph;
 }
 
 class CudaNetwork final : public NativeNetwork {

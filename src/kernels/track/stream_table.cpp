@@ -20,7 +20,10 @@ void StreamTable::start(int stream) {
     streams_.resize(stream + 1);
   }
   Stream& entry = streams_[stream];
-  if (!entry.memory) {
+  if (!entry.memory && !spare_.empty()) {
+    entry.memory = std::move(spare_.back());
+    spare_.pop_back();
+  } else if (!entry.memory) {
     entry.memory = queue_.device().allocate(StreamMemory(nullptr, config_).bytes, Purpose::Device);
   }
   entry.running = true;
@@ -39,7 +42,7 @@ FrameJob StreamTable::prepare(const TrackJob& job) {
 std::int64_t StreamTable::end(int stream) {
   Stream& entry = running(stream);
   entry.running = false;
-  const Buffer memory = std::exchange(entry.memory, {});
+  const Buffer& memory = spare_.emplace_back(std::exchange(entry.memory, {}));
   if (!entry.has_frames) {
     return 0;
   }

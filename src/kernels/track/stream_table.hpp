@@ -22,7 +22,6 @@ class StreamTable {
 
  private:
   struct Stream {
-    /// It stays for the next stream of this number, because freeing it would stall a GPU.
     Buffer memory;
     bool running = false;
     bool has_frames = false;
@@ -34,6 +33,8 @@ class StreamTable {
   Tracker::Config config_;
   Buffer last_state_;
   std::vector<Stream> streams_;
+  /// Of streams that have ended. It stays for later ones, because freeing it would stall a GPU.
+  std::vector<Buffer> spare_;
 };
 
 }  // namespace zerohop::track

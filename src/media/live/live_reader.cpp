@@ -15,8 +15,8 @@
 namespace zerohop {
 namespace {
 
-/// The driver opens one NVDEC session at a time, at its first packet. A hundred threads that waited
-/// inside it would keep those that are running from their turns.
+/// NVDEC's sessions open one at a time, at their first packets. Streams queue here, and not inside
+/// FFmpeg, so that those that are stopped meanwhile open none.
 std::unique_lock<std::mutex> await_turn_to_open(ReaderHost& host) {
   static std::mutex opening;
   if (host.queue().device().device().kind != DeviceKind::Cuda) {

@@ -60,9 +60,14 @@ Receiver::Receiver(LiveSource source, LiveHost& host)
 }
 
 void Receiver::start() {
-  thread_ = std::jthread([this](const std::stop_token& stop) {
+  thread_ = std::jthread([this](const std::stop_token& own_stop) {
+    // A decoder may take seconds to close, and what came meanwhile would count as dropped.
+    const std::stop_source either;
+    const auto end = [&either] { either.request_stop(); };
+    const std::stop_callback with_own(own_stop, end);
+    const std::stop_callback with_hosts(host_.stopping(), end);
     try {
-      keep_connected(stop);
+      keep_connected(either.get_token());
     } catch (...) {
       failure_ = std::current_exception();
     }
