@@ -27,7 +27,8 @@ class Job:
         pipeline = self.work / "pipeline.json"
         outputs = [f"--output={self.work}/{name}" for name in ("out.mp4", "out/", "out.jsonl")]
         job = [video, "--model", self.model, "--track", *outputs, "--save-pipeline", pipeline]
-        execute(*self.zerohop.command("zerohop", "plan", *job))
+        # A longer file would get more decoders, each with memory of its own.
+        execute(*self.zerohop.command("zerohop", "plan", *job, "--decoders", 1))
         lines = execute(self.zerohop.build / "bin/run_cycles", pipeline, runs).splitlines()
         return [json.loads(line) for line in lines]
 

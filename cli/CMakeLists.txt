@@ -33,6 +33,8 @@ set_target_properties(zerohop_cli PROPERTIES OUTPUT_NAME zerohop)
 target_compile_options(zerohop_cli PRIVATE -O1)
 target_link_libraries(zerohop_cli PRIVATE zerohop zerohop_server CLI11::CLI11 fmt::fmt
                                           nlohmann_json::nlohmann_json)
+# Otherwise other libraries would call the server's copies of the standard library's templates.
+target_link_options(zerohop_cli PRIVATE LINKER:--exclude-libs,ALL)
 if(ZEROHOP_CUDA)
   add_dependencies(zerohop_cli zerohop_cuda)
 endif()

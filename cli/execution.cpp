@@ -91,7 +91,18 @@ class Servers {
   std::unique_ptr<server::RtspServer> rtsp_;
 };
 
-Stats watch_to_the_end(Run& run, const Servers& servers, bool show_progress, Notices& notices) {
+/// Whether it has a camera or a receiver, which may come and go.
+bool uses_network(const Job& job) {
+  const auto sends = [](const NodeInfo& node) {
+    return node.type == nodes::PublishVideo::kType || node.type == nodes::SendMessages::kType;
+  };
+  return job.may_have_cameras || std::ranges::any_of(job.graph.nodes(), sends);
+}
+
+Stats watch_to_the_end(Run& run, const Job& job, const Servers& servers, Notices& notices) {
+  const bool results_on_screen = std::ranges::count(job.outputs, "-") > 0 && isatty(STDOUT_FILENO);
+  const bool show_progress = is_terminal() && !results_on_screen;
+  const bool watches_changes = uses_network(job);
   constexpr int kRefreshesForChanges = 5;
   std::string stall;
   std::size_t problems = 0;
@@ -106,7 +117,7 @@ Stats watch_to_the_end(Run& run, const Servers& servers, bool show_progress, Not
         show_status("Finishing the frames in flight; Ctrl-C again quits at once");
         continue;
       }
-      if (round == 0) {
+      if (round == 0 && watches_changes) {
         notices.say_changes(servers.stats(run));
       }
       if (show_progress) {
@@ -202,7 +213,6 @@ int execute(const Job& job, Clock::time_point program_start) {
     print_plan(job);
     return 0;
   }
-  const bool results_on_screen = std::ranges::count(job.outputs, "-") > 0 && isatty(STDOUT_FILENO);
   Summary summary;
   const Servers servers(job);
   Run run = start_run(job, servers, summary);
@@ -215,7 +225,7 @@ int execute(const Job& job, Clock::time_point program_start) {
   servers.start(run);
 
   Notices notices(job.is_service);
-  summary.stats = watch_to_the_end(run, servers, is_terminal() && !results_on_screen, notices);
+  summary.stats = watch_to_the_end(run, job, servers, notices);
   servers.close();
   summary.stats.startup_seconds = startup.count();
   summary.interrupted = interrupting_signal() != 0;

@@ -205,6 +205,7 @@ void add_input(Job& job, const RunArguments& arguments, bool publishes) {
     is_live |= is_network_source(source) || camera_device(source);
   }
   job.graph.add(input);
+  job.may_have_cameras = is_live;
   if (is_live) {
     job.graph.set_options({.batch_timeout = kLiveBatchTimeout});
   }
@@ -265,6 +266,7 @@ void add_track_nodes(Job& job, const nodes::DetectionInput& input) {
 
 void load_pipeline(Job& job, const fs::path& path) {
   job.pipeline = path;
+  job.may_have_cameras = true;
   job.graph = Graph::load(path);
   for (const NodeInfo& node : job.graph.nodes()) {
     if (node.type == nodes::Input::kType && job.action == Job::Action::Run) {

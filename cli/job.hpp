@@ -29,6 +29,7 @@ struct Job {
   std::optional<server::Options> page;
   std::optional<server::RtspOptions> rtsp;
   bool opens_browser = false;
+  bool may_have_cameras = false;
   /// It is `zerohop serve`, which runs until it is told to stop.
   bool is_service = false;
 };

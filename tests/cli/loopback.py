@@ -255,11 +255,9 @@ class Peers(contextlib.ExitStack):
             def log_message(self, *_):
                 pass
 
-            def handle(self):
-                with contextlib.suppress(OSError):
-                    super().handle()
-
         server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Quiet)
+        # Clients hang up when they have had enough.
+        server.handle_error = lambda *_: None
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()

@@ -86,6 +86,7 @@ def test_an_rtsp_camera_gives_each_frame(
         assert frame["name"] == "127.0.0.1-yard"
         assert started - 2 < frame["capture_time"] < time.time()
         assert_shows_the_squares(frame)
+    assert report["streams"][0]["problem"] is None
     assert report["streams"][0]["codec"] == kind.replace("b-frames", "h264")
     decoder = next(one for one in report["choices"] if one["subject"].startswith("decoder"))
     assert decoder["choice"] == ("software" if zerohop.device == "cpu" else "nvdec")

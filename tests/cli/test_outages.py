@@ -24,12 +24,13 @@ def test_streams_come_back_and_nothing_grows(cpu, peers, camera_clip, square_fin
     job = peers.run(cpu, *sources, *square_finder, *options, *outputs)
     job.await_frames(10, "flaky1")
 
-    chance, recoveries, held = random.Random(0), [], []
+    chance, recoveries, held, breaks = random.Random(0), [], [], 0
     for _ in range(ROUNDS):
         killed = [one for one in (flaky, broker) if chance.random() < 0.5]
         for one in (flaky, broker):
             one.end() if one in killed else one.freeze()
-        time.sleep(chance.choice([0.2, 0.6, 1.5 * TIMEOUT]))
+        time.sleep(seconds := chance.choice([0.2, 0.6, 1.5 * TIMEOUT]))
+        breaks += flaky in killed or seconds > TIMEOUT
         for one in (broker, flaky):
             one.start() if one in killed else one.thaw()
 
@@ -39,19 +40,20 @@ def test_streams_come_back_and_nothing_grows(cpu, peers, camera_clip, square_fin
         recoveries.append(time.time() - back)
         held.append(job.holding())
     report = job.finish()
-    print(f"back after {max(recoveries):.1f} s at most; kB, threads, descriptors: {held[9::10]}")
+    print(f"back after {max(recoveries):.1f} s at most; kB, threads, descriptors: {held}")
 
     assert max(recoveries) < 5
     streams = {stream["name"]: stream for stream in report["streams"]}
-    assert streams["flaky0"]["connections"] > ROUNDS / 2
+    assert streams["flaky0"]["connections"] > breaks > ROUNDS / 3
     for name in ("steady0", "steady1"):
         times = [frame["time"] for frame in job.frames(name)][5:]
         gaps = [later - earlier for earlier, later in itertools.pairwise(times)]
         assert gaps == pytest.approx([0.1] * len(gaps), abs=1e-3)
         assert (streams[name]["dropped_frames"], streams[name]["connections"]) == (0, 1)
 
+    # What it holds swings with each decoder that opens, and a leak would raise the floor.
     (early_kb, *early), (late_kb, *late) = (
-        [max(column) for column in zip(*rounds, strict=True)] for rounds in (held[5:20], held[35:])
+        [min(column) for column in zip(*rounds, strict=True)] for rounds in (held[5:20], held[35:])
     )
     assert late_kb <= 1.05 * early_kb
     assert all(now <= before + 1 for now, before in zip(late, early, strict=True))

@@ -188,5 +188,5 @@ def test_a_second_stage_must_suit_the_first(cpu, still, square_finder, namer):
     result = cpu.attempt(still, *square_finder, "--then", square_finder[1])
     assert_error(result, 2, "misconfig.option", "classify or embed")
     result = cpu.attempt(still, *square_finder, *namer, "--then-on", "blue")
-    assert result.returncode == 1
+    assert result.returncode == 2
     assert re.search(r"error\[misconfig.option\]: .*'blue'.*red, green", result.stderr)

@@ -56,10 +56,13 @@ class CameraFeed final : public Feed {
     patience_.renew();
     for (;; av_packet_unref(&packet)) {
       const int status = av_read_frame(context_.get(), &packet);
+      // When its wait is ended, FFmpeg gives what its parser holds as if all were well. Sound alone
+      // is silence too.
+      check(patience_.is_over() ? AVERROR_EXIT : 0);
       if (status >= 0 && packet.stream_index == video_->index) {
         return true;
       }
-      if (status == AVERROR_EOF && !patience_.is_over()) {
+      if (status == AVERROR_EOF) {
         check(context_->pb != nullptr ? context_->pb->error : 0);
         return false;
       }
@@ -68,8 +71,6 @@ class CameraFeed final : public Feed {
       } else {
         check(status);
       }
-      // Sound alone is silence too.
-      check(patience_.is_over() ? AVERROR_EXIT : 0);
     }
   }
 

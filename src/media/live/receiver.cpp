@@ -166,7 +166,10 @@ bool Receiver::receive_all(const std::stop_token& stop) {
       deliver(*packet, stop);
     }
   }
-  if (is_recording && !has_keyframe && !stop.stop_requested()) {
+  if (stop.stop_requested()) {
+    return false;
+  }
+  if (is_recording && !has_keyframe) {
     throw Error("codec.damaged",
                 fmt::format("'{}' has no keyframe", without_passwords(source_.source)),
                 "get an intact copy");
