@@ -34,7 +34,8 @@ void add_network_outputs(CLI::App& command, WatchArguments& arguments) {
   put_in_group(
       "LIVE OUTPUTS",
       {serve_rtsp,
-       add_endpoint(command, "--rtsp-listen", arguments.rtsp_listen, "Serve it there instead")
+       add_endpoint(command, "--rtsp-listen", arguments.rtsp_listen,
+                    "Where --serve-rtsp listens instead")
            ->needs(serve_rtsp),
        command.add_flag("--passthrough", arguments.passes_video_through,
                         "Publish each input as it came, with nothing drawn"),
@@ -42,7 +43,8 @@ void add_network_outputs(CLI::App& command, WatchArguments& arguments) {
                  "Bits a second of published video"),
        add_value(command, "--sdp", arguments.sdp, "stream.sdp", "Where -o rtp:// describes itself"),
        mosaic,
-       command.add_option_function<std::string>("--mosaic-size", set_size, "Its size")
+       command
+           .add_option_function<std::string>("--mosaic-size", set_size, "The size of the mosaic")
            ->option_text("1920x1080")
            ->needs(mosaic),
        add_choice<Sending>(
@@ -75,7 +77,7 @@ void add_watching_options(CLI::App& command, WatchArguments& arguments) {
   put_in_group(
       "LINES AND ZONES",
       {add_value(command, "--line", arguments.lines, "[NAME=]X,Y,X,Y[:CLASSES][@STREAM]",
-                 "Count what crosses it; in pixels, or in shares of the frame from 0 to 1"),
+                 "Count what crosses this line; in pixels, or in shares of the frame from 0 to 1"),
        add_value(command, "--zone", arguments.zones, "[NAME=]X,Y,X,Y,X,Y...[:CLASSES][@STREAM]",
                  "Count what is in this polygon, and for how long"),
        add_choice<Anchor>(command, "--anchor", arguments.anchor,
@@ -84,9 +86,11 @@ void add_watching_options(CLI::App& command, WatchArguments& arguments) {
        add_value(command, "--events", arguments.events_file, "FILE.jsonl",
                  "Write a line for each event; - is standard output"),
        clips,
-       add_value(command, "--clip-before", arguments.clips.seconds_before, "5", "Seconds before it")
+       add_value(command, "--clip-before", arguments.clips.seconds_before, "5",
+                 "A clip's seconds before its event")
            ->needs(clips),
-       add_value(command, "--clip-after", arguments.clips.seconds_after, "5", "Seconds after it")
+       add_value(command, "--clip-after", arguments.clips.seconds_after, "5",
+                 "A clip's seconds after its event")
            ->needs(clips),
        add_value(command, "--blur", arguments.blurred, "A,B", "Hide these classes in the pictures")
            ->delimiter(',')});

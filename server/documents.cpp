@@ -37,9 +37,9 @@ void require_object(const Json& json, std::string_view what,
 
 /// Null if it is left out.
 const Json& member(const Json& object, const char* key) {
-  static const Json kNull;
+  static const Json null;
   const auto found = object.find(key);
-  return found == object.end() ? kNull : *found;
+  return found == object.end() ? null : *found;
 }
 
 std::string text_of(const Json& json, std::string_view key) {

@@ -22,8 +22,8 @@ Endpoint Endpoint::parse(std::string_view text) {
   }
   const std::string_view digits = text.substr(colon + 1);
   const char* const end = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), end, endpoint.port).ptr != end || endpoint.port < 0 ||
-      endpoint.port > kHighestPort || endpoint.host.empty()) {
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), endpoint.port).ptr != end ||
+      endpoint.port < 0 || endpoint.port > kHighestPort || endpoint.host.empty()) {
     throw Error("misconfig.option", fmt::format("'{}' is no place to listen", text),
                 "write it as 127.0.0.1:8080, or 0.0.0.0:8080 for all addresses");
   }

@@ -21,9 +21,8 @@ int most_pictures_a_second(const Device& device) {
   constexpr int kOnGpu = 240;
   constexpr int kForEachCore = 12;
   constexpr int kMostCores = 4;
-  static const int kCores = static_cast<int>(std::thread::hardware_concurrency());
-  return device.kind == DeviceKind::Cuda ? kOnGpu
-                                         : kForEachCore * std::clamp(kCores, 1, kMostCores);
+  static const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  return device.kind == DeviceKind::Cuda ? kOnGpu : kForEachCore * std::clamp(cores, 1, kMostCores);
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ std::string settings_for(const RtspOptions& options) {
                 {"authInternalUsers",
                  {account(kPublisher, options.publisher_password, "publish"),
                   account(options.token.empty() ? "any" : "zerohop", options.token, "read")}},
-                {"paths", {{"all_others", Json::object()}}}};
+                {"paths", {{"all_others", {{"useAbsoluteTimestamp", true}}}}}};
   for (const char* const service :
        {"api", "metrics", "pprof", "playback", "rtmp", "hls", "webrtc", "srt"}) {
     settings[service] = false;

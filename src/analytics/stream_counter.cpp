@@ -95,8 +95,8 @@ void StreamCounter::report(std::vector<RegionCount>& counts) const {
 }
 
 const Labels& StreamCounter::labels() const {
-  static const Labels kNone;
-  return labels_ ? *labels_ : kNone;
+  static const Labels none;
+  return labels_ ? *labels_ : none;
 }
 
 }  // namespace zerohop::analytics

@@ -191,6 +191,23 @@ def test_its_own_rtsp_server_needs_the_token_and_ends_with_it(
     until(lambda: not is_listening(port))
 
 
+def test_rtcp_tells_a_reader_each_frames_capture_time(cpu, peers, camera_clip, square_finder):
+    require_program("mediamtx")
+    port = free_port()
+    serving = ["--passthrough", "--serve-rtsp", "--rtsp-listen", f"127.0.0.1:{port}"]
+    options = [*square_finder, "--max-lag", "2"]
+    first = peers.run(cpu, camera_clip, "--loop", *options, *serving)
+    second = peers.run(cpu, f"rtsp://127.0.0.1:{port}/camera", *options)
+    # MediaMTX sends a reader its first report within ten seconds.
+    received = second.await_frames(130)[-10:]
+    sent = first.frames()
+    for frame in received:
+        nearest = min(
+            sent, key=lambda one, frame=frame: abs(one["capture_time"] - frame["capture_time"])
+        )
+        assert nearest["objects"] == frame["objects"]
+
+
 def test_rtsp_beyond_loopback_needs_a_token(cpu, camera_clip):
     result = cpu.attempt(
         camera_clip, "--backend", "passthrough", "--serve-rtsp", "--rtsp-listen", "0.0.0.0:8554"

@@ -46,7 +46,7 @@ TEST(Address, KeepsAnyPasswordAndShowsNone) {
     ASSERT_EQ(address.shown(), "rtsp://admin:***@camera:554/main");
     ASSERT_EQ(without_passwords("cannot read '" + text + "' (gone)"),
               "cannot read 'rtsp://admin:***@camera:554/main' (gone)");
-    ASSERT_THAT(without_passwords(text + " " + text), Not(HasSubstr("Z")));
+    ASSERT_THAT(without_passwords(std::string(text).append(" ").append(text)), Not(HasSubstr("Z")));
   }
 }
 

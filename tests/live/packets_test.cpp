@@ -17,8 +17,8 @@ constexpr std::int64_t kStep = kTicksPerSecond / 10;
 /// Of a camera with ten frames a second.
 CodedFrame frame_number(int number, int gop, std::size_t bytes = 100) {
   // Nothing here looks into a packet.
-  static const int kStandIn = 0;
-  return {.packet = {std::shared_ptr<void>(), reinterpret_cast<const AVPacket*>(&kStandIn)},
+  static const int stand_in = 0;
+  return {.packet = {std::shared_ptr<void>(), reinterpret_cast<const AVPacket*>(&stand_in)},
           .ticks = number * kStep,
           .is_keyframe = number % gop == 0,
           .bytes = bytes,

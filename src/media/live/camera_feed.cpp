@@ -22,18 +22,18 @@ constexpr double kSecondsForSegment = 30;
 
 // It is loaded on first use, because it brings sound and display libraries with it.
 const AVInputFormat& v4l2_format() {
-  static const AVInputFormat* const kFormat = [] {
+  static const AVInputFormat* const format = [] {
     const SharedLibrary devices(fmt::format("libavdevice.so.{}", LIBAVFORMAT_VERSION_MAJOR));
     if (devices.is_loaded()) {
       devices.function<void (*)()>("avdevice_register_all")();
     }
     return av_find_input_format("v4l2");
   }();
-  if (kFormat == nullptr) {
+  if (format == nullptr) {
     throw Error("resource.library", "this FFmpeg cannot read V4L2 cameras",
                 "install one with libavdevice, such as conda-forge's");
   }
-  return *kFormat;
+  return *format;
 }
 
 class CameraFeed final : public Feed {

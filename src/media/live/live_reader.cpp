@@ -103,7 +103,8 @@ class LiveReader final : public FrameReader {
     if (!next_) {
       return false;
     }
-    const Backlog::Item item = *std::exchange(next_, std::nullopt);
+    const Backlog::Item item = std::move(*next_);
+    next_.reset();
     item.frame.packet ? send(item) : host_.release_memory();
     return true;
   }
@@ -125,13 +126,14 @@ class LiveReader final : public FrameReader {
     std::unique_lock<std::mutex> turn;
     if (!session_) {
       turn = await_turn_to_open(host_);
-      session_.emplace(host_, frame.track,
-                       Decoder::Config{.source = shown_,
-                                       .codec = frame.track->parameters().codec_id,
-                                       .track = &frame.track->parameters(),
-                                       .time_base = {1, kTicksPerSecond},
-                                       .mode = mode_,
-                                       .may_lag = may_lag_ || !is_perishable_});
+      session_ =
+          std::make_unique<Session>(host_, frame.track,
+                                    Decoder::Config{.source = shown_,
+                                                    .codec = frame.track->parameters().codec_id,
+                                                    .track = &frame.track->parameters(),
+                                                    .time_base = {1, kTicksPerSecond},
+                                                    .mode = mode_,
+                                                    .may_lag = may_lag_ || !is_perishable_});
     } else if (item.follows_gap) {
       session_->decoder.restart();
     }
@@ -205,7 +207,7 @@ class LiveReader final : public FrameReader {
   LiveHost& host_;
   av::Owned<AVPacket> packet_ = av::own(av_packet_alloc());
   av::Owned<AVFrame> frame_ = av::own(av_frame_alloc());
-  std::optional<Session> session_;
+  std::unique_ptr<Session> session_;
   /// It waits while the session before it drains.
   std::optional<Backlog::Item> next_;
   /// More than any decoder holds back.

@@ -15,8 +15,8 @@ namespace zerohop {
 namespace {
 
 const SharedLibrary& library() {
-  static const SharedLibrary kLibrary("librdkafka.so.1");
-  return kLibrary;
+  static const SharedLibrary shared("librdkafka.so.1");
+  return shared;
 }
 
 #define ZEROHOP_KAFKA(name) library().function<decltype(&rd_kafka_##name)>("rd_kafka_" #name)

@@ -20,14 +20,14 @@ constexpr int kPlainPort = 1883;
 constexpr int kTlsPort = 8883;
 
 const SharedLibrary& library() {
-  static const SharedLibrary kLibrary = [] {
+  static const SharedLibrary shared = [] {
     SharedLibrary loaded("libmosquitto.so.1");
     if (loaded.is_loaded()) {
       loaded.function<decltype(&mosquitto_lib_init)>("mosquitto_lib_init")();
     }
     return loaded;
   }();
-  return kLibrary;
+  return shared;
 }
 
 #define ZEROHOP_MOSQUITTO(name) library().function<decltype(&mosquitto_##name)>("mosquitto_" #name)
