@@ -19,7 +19,8 @@ void scatter(const double* values, std::span<const std::int64_t> offsets, std::b
 }
 
 // Without the processor's own conversion, this is a third of a network's loading.
-#ifdef __x86_64__
+// The loader picks a clone before ThreadSanitizer is ready, and would crash there.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 [[gnu::target_clones("arch=x86-64-v3", "default")]]
 #endif
 void scatter_halves(const double* values, std::span<const std::int64_t> offsets, std::byte* to) {
