@@ -201,8 +201,7 @@ void add_input(Job& job, const RunArguments& arguments, bool publishes) {
       input.names[index] = given.substr(0, equals);
       input.sources[index] = given.substr(equals + 1);
     }
-    const std::string source = input.sources[index];
-    is_live |= is_network_source(source) || camera_device(source);
+    is_live |= is_camera(input.sources[index].native());
   }
   job.graph.add(input);
   job.may_have_cameras = is_live;

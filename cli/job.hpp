@@ -36,7 +36,7 @@ struct Job {
 
 /// The run's options that the command line gives. They override a pipeline file's.
 struct OptionArguments {
-  std::optional<Device> device;
+  std::optional<Devices> device;
   std::optional<MemoryMode> memory;
   std::optional<int> batch;
   std::optional<std::filesystem::path> trace;

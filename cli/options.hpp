@@ -39,13 +39,16 @@ void add_size_option(CLI::App& command, ModelOptions& options);
 void add_precision_option(CLI::App& command, ModelOptions& options);
 void add_cache_option(CLI::App& command, ModelOptions& options);
 
-/// `device` may be optional.
+/// `device` is a Device, or optional Devices.
 template <class Target>
 CLI::Option* add_device_option(CLI::App& command, Target& device) {
+  constexpr bool kIsOne = std::is_same_v<Target, Device>;
+  using Parsed = std::conditional_t<kIsOne, Device, Devices>;
+  const std::string several = kIsOne ? "" : ". cuda:0,cuda:1 or cuda:all shares out the streams";
   return command
       .add_option_function<std::string>(
-          "--device", [&device](const std::string& text) { device = Device::parse(text); },
-          "Where to compute; auto takes a GPU if there is one")
+          "--device", [&device](const std::string& text) { device = Parsed::parse(text); },
+          "Where to compute; auto takes a GPU if there is one" + several)
       ->option_text("auto|cpu|cuda[:N]");
 }
 

@@ -69,7 +69,7 @@ bool has_one_path(const Verification& result) {
     const auto found = std::ranges::find(run.choices, "backend", &Choice::subject);
     return found == run.choices.end() ? "" : found->choice;
   };
-  return result.fast.run.device.kind == DeviceKind::Cpu &&
+  return result.fast.run.device.kind() == DeviceKind::Cpu &&
          backend(result.fast.run) == backend(result.reference.run);
 }
 

@@ -1,9 +1,10 @@
 #include "writers.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include <fmt/format.h>
+
+#include "server/lower_case.hpp"
 
 namespace zerohop::cli {
 namespace {
@@ -12,11 +13,6 @@ namespace fs = std::filesystem;
 
 /// A viewer waits for a keyframe: about a second.
 constexpr int kPublishedGop = 25;
-
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char one) { return std::tolower(one); });
-  return text;
-}
 
 void add_file_writer(Writers& writers, const std::string& output, bool appends) {
   const std::string extension = extension_of(output);
@@ -71,7 +67,8 @@ Writers writers_for(Job& job, const RunArguments& arguments) {
   std::vector<std::string> published;
   for (const std::string& output : job.outputs) {
     const std::size_t mark = output.find("://");
-    const std::string scheme = mark == std::string::npos ? "" : lower_case(output.substr(0, mark));
+    const std::string scheme =
+        mark == std::string::npos ? "" : server::lower_case(output.substr(0, mark));
     if (scheme.empty()) {
       add_file_writer(writers, output, appends);
     } else if (scheme == "rtsp" || scheme == "rtsps" || scheme == "rtp") {
@@ -105,7 +102,7 @@ Writers writers_for(Job& job, const RunArguments& arguments) {
 }
 
 std::string extension_of(const fs::path& path) {
-  return lower_case(path.extension());
+  return server::lower_case(path.extension().native());
 }
 
 fs::path add_folder(Job& job, const std::string& folder) {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <climits>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "server/lower_case.hpp"
 #include "zerohop/live.hpp"
 
 namespace zerohop::server {
@@ -17,11 +17,6 @@ namespace fs = std::filesystem;
 
 constexpr int kUnauthorized = 401;
 constexpr int kForbidden = 403;
-
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char one) { return std::tolower(one); });
-  return text;
-}
 
 /// How long it takes tells nothing of where they differ.
 bool is_same_secret(std::string_view given, std::string_view secret) {

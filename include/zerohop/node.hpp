@@ -27,7 +27,9 @@ enum class Place {
   /// The node gets data that the host can read, with all earlier work on it done.
   Host,
   /// The node gets data on the run's device. On a GPU it only enqueues work, on its own stream,
-  /// and cannot use Sample::objects or Sample::set_objects.
+  /// and cannot use Sample::objects or Sample::set_objects. A run on several devices makes one such
+  /// node for each, which gets that device's streams; a source or a node that makes streams runs on
+  /// the first alone.
   Device,
 };
 

@@ -57,6 +57,9 @@ struct Input {
   std::vector<TensorSpec> tensors;
   /// Each push is a Packet, in the order of decoding.
   bool packets = false;
+  /// Images and tensors are pushed in the memory of their stream's device, with all work on them
+  /// done. Else they are pushed in the host's.
+  bool on_device = false;
 
   std::unique_ptr<Node> make() const;
 };

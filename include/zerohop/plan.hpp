@@ -12,16 +12,17 @@ namespace zerohop {
 
 struct PlanStep {
   std::string node;
-  /// Such as "track". The planner's own copies are "upload" and "download"; a user's node is
-  /// "custom".
+  /// Such as "track". The planner's own copies are "upload", "download" and "gather"; a user's
+  /// node is "custom".
   std::string type;
-  Device device;
+  /// It runs once on each.
+  Devices device;
   /// The operations that it runs as one, if it runs several.
   std::vector<std::string> fused;
   std::vector<Choice> choices;
   /// A line for each kernel of the native engine.
   std::vector<std::string> layers;
-  /// The memory that it holds on its device, as far as that is known before a stream is opened.
+  /// The memory that it holds on a device, as far as that is known before a stream is opened.
   std::uint64_t bytes = 0;
 };
 
@@ -47,7 +48,7 @@ struct PlanEdge {
 
 /// What a graph would do on a device.
 struct ExecutionPlan {
-  Device device;
+  Devices device;
   int batch = 1;
   /// Each comes after those that feed it.
   std::vector<PlanStep> steps;

@@ -29,9 +29,9 @@ enum class Overflow {
 };
 
 struct RunOptions {
-  Device device;
+  Devices device;
   MemoryMode memory = MemoryMode::Auto;
-  /// The most frames in a batch, across all streams. When unset, the device decides.
+  /// The most frames in one device's batch, across its streams. When unset, the device decides.
   std::optional<int> batch;
   /// How long a network waits for its batch to fill.
   std::chrono::microseconds batch_timeout = std::chrono::milliseconds(50);
@@ -114,8 +114,9 @@ class Run {
   /// Hands a frame to an Input node. Its memory is shared and not copied, so leave it
   /// as it is. A frame that the graph cannot take throws, and the run stays usable.
   PushStatus push(Payload payload, const PushOptions& options = {});
-  /// The same, but it never waits.
-  PushStatus try_push(Payload payload, const PushOptions& options = {});
+  /// The same, but it waits no longer than `patience`.
+  PushStatus try_push(Payload payload, const PushOptions& options = {},
+                      std::chrono::nanoseconds patience = {});
 
   /// The next result of the graph's only Output node, or of the one named. Pull from each: results
   /// that nobody takes hold the whole run back.

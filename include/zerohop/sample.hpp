@@ -52,6 +52,9 @@ struct Stream {
   /// The source node that added it, and its place among that node's streams.
   std::string node;
   int index = 0;
+  /// The device that it stays on, and that one's place among the run's.
+  Device device;
+  int lane = 0;
 };
 
 /// What you attach to a frame, such as a sensor's reading. It stays with the frame at every node.

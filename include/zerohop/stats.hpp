@@ -78,7 +78,7 @@ struct StreamStats {
   /// It is a camera, and comes back by itself.
   bool is_camera = false;
   StreamState state = StreamState::Connecting;
-  /// Why it is not running, if it was tried.
+  /// Why it is not running, if it was tried; or what was lost of a file.
   std::string problem;
   /// Empty until known, and for a run that has only files and does not pace or repeat them.
   std::string codec;
@@ -89,6 +89,8 @@ struct StreamStats {
   std::int64_t dropped_frames = 0;
   std::int64_t damaged_frames = 0;
   std::int64_t connections = 0;
+  /// The one that it stays on.
+  Device device;
 };
 
 /// What goes to one place on the network: a stream's frames, or messages.
@@ -106,7 +108,8 @@ struct DeliveryStats {
 
 /// What a run has done so far.
 struct Stats {
-  Device device;
+  /// Never `auto` or `cuda:all`.
+  Devices device;
   std::vector<Choice> choices;
 
   /// Frames that have left the node that was added last.

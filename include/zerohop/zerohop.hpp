@@ -11,6 +11,7 @@
 #include "zerohop/live_nodes.hpp"
 #include "zerohop/model.hpp"
 #include "zerohop/nodes.hpp"
+#include "zerohop/picture.hpp"
 #include "zerohop/plan.hpp"
 #include "zerohop/quantize.hpp"
 #include "zerohop/run.hpp"

@@ -8,6 +8,7 @@ zerohop_part(core
     class_names.cpp
     cpu_device.cpp
     details.cpp
+    device.cpp
     device_context.cpp
     digest.cpp
     driver_turn.cpp

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "core/lower_case.hpp"
 #include "zerohop/live.hpp"
 
 namespace zerohop {
@@ -24,12 +25,6 @@ bool is_letter(char letter) {
 
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == kNowhere;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char one) { return std::tolower(one); });
-  return lower;
 }
 
 std::string escaped(std::string_view text, char mark) {
@@ -163,6 +158,10 @@ std::optional<std::string> camera_device(std::string_view source) {
   }
   const bool is_device = source.starts_with(kDevices) || source.starts_with("/dev/v4l/");
   return is_device ? std::optional<std::string>(source) : std::nullopt;
+}
+
+bool is_camera(std::string_view source) {
+  return is_network_source(source) || camera_device(source);
 }
 
 std::string Address::scheme_of(std::string_view text) {

@@ -1,50 +1,12 @@
 #include <array>
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include "zerohop/backend.hpp"
-#include "zerohop/device.hpp"
-#include "zerohop/error.hpp"
 #include "zerohop/geometry.hpp"
 #include "zerohop/stats.hpp"
 
 namespace zerohop {
-
-Device Device::parse(std::string_view text) {
-  if (text == "auto") {
-    return {};
-  }
-  if (text == "cpu") {
-    return cpu();
-  }
-  if (text == "cuda") {
-    return cuda();
-  }
-  constexpr std::string_view kPrefix = "cuda:";
-  if (text.starts_with(kPrefix)) {
-    const char* const last = text.data() + text.size();
-    int index = 0;
-    const auto [end, status] = std::from_chars(text.data() + kPrefix.size(), last, index);
-    if (status == std::errc() && end == last && index >= 0) {
-      return cuda(index);
-    }
-  }
-  throw Error("misconfig.option", fmt::format("'{}' is not a device", text),
-              "use auto, cpu, cuda or cuda:N");
-}
-
-std::string to_string(Device device) {
-  switch (device.kind) {
-    case DeviceKind::Auto:
-      return "auto";
-    case DeviceKind::Cpu:
-      return "cpu";
-    case DeviceKind::Cuda:
-      return fmt::format("cuda:{}", device.index);
-  }
-  return {};
-}
 
 std::string to_string(Size size) {
   return fmt::format("{}x{}", size.width, size.height);

@@ -1,10 +1,14 @@
 #include "core/open_device.hpp"
 
+#include <algorithm>
 #include <filesystem>
+#include <utility>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "core/cpu_device.hpp"
+#include "core/nvidia_driver.hpp"
 #include "core/shared_library.hpp"
 #include "zerohop/error.hpp"
 
@@ -38,6 +42,17 @@ std::shared_ptr<DeviceContext> open_cuda(int index, MemoryMode memory) {
   return opened;
 }
 
+/// Does nothing unless the driver is loaded already.
+template <class Argument>
+void call_driver(const char* name, Argument argument) {
+  if (void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)) {
+    if (void* const function = dlsym(driver, name)) {
+      reinterpret_cast<int (*)(Argument)>(function)(argument);
+    }
+    dlclose(driver);
+  }
+}
+
 }  // namespace
 
 OpenedDevice open_device(Device device, MemoryMode memory) {
@@ -52,6 +67,38 @@ OpenedDevice open_device(Device device, MemoryMode memory) {
   } catch (const Error& error) {
     return {open_cpu(), error.cause()};
   }
+}
+
+Devices OpenedDevices::devices() const {
+  std::vector<Device> list(contexts.size());
+  std::ranges::transform(contexts, list.begin(), &DeviceContext::device);
+  return Devices(std::move(list));
+}
+
+OpenedDevices open_devices(const Devices& devices, MemoryMode memory) {
+  std::vector<Device> list = devices.list();
+  if (list.empty()) {
+    // The first is asked for by name, so that a machine with none gets the usual error.
+    open_device(Device::cuda(), memory);
+    for (const GpuInfo& gpu : list_gpus()) {
+      list.push_back(gpu.device);
+    }
+  }
+  OpenedDevices opened;
+  for (const Device device : list) {
+    auto [context, reason] = open_device(device, memory);
+    opened.contexts.push_back(std::move(context));
+    opened.reason = std::move(reason);
+  }
+  return opened;
+}
+
+CallersGpu::CallersGpu() {
+  call_driver("cuCtxGetCurrent", &context_);
+}
+
+CallersGpu::~CallersGpu() {
+  call_driver("cuCtxSetCurrent", context_);
 }
 
 }  // namespace zerohop

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "zerohop/sample.hpp"
 
@@ -48,6 +49,10 @@ struct SampleInternals {
   /// It shares the list, unless the sample has counts already.
   static void add_counts(Sample& sample,
                          const std::shared_ptr<const std::vector<RegionCount>>& counts);
+
+  static void set_stream(Sample& sample, std::shared_ptr<const Stream> stream) {
+    sample.stream_ = std::move(stream);
+  }
 
   static void stamp(Sample& sample, std::int64_t frame, double time) {
     sample.frame_ = frame;

@@ -46,6 +46,7 @@ zerohop_part(media
     live/packet_log.cpp
     live/publisher.cpp
     live/receiver.cpp
+    live/recording_reader.cpp
     live/stills_player.cpp
     live/video_link.cpp
     mp4_muxer.cpp

@@ -31,6 +31,7 @@ zerohop_part(nodes
     mosaic.cpp
     normalize.cpp
     overlay_drawer.cpp
+    picture.cpp
     quantize.cpp
     resize.cpp
     second_stage/node.cpp

@@ -83,9 +83,20 @@ int DecodingThread::spare_buffers(std::size_t size) {
   return static_cast<int>(std::int64_t{buffers_->spares_for(size)} * own_spares_ / all_spares_);
 }
 
+void DecodingThread::defer_error(const Error& error) {
+  stage_.defer_error(error);
+  const std::scoped_lock lock(mutex_);
+  loss_ = error.what();
+}
+
+std::string DecodingThread::loss() const {
+  const std::scoped_lock lock(mutex_);
+  return loss_;
+}
+
 // Each decoder of a file that is cut says the same, and some start late.
 void DecodingThread::chose_decoder(std::string decoder, std::string detail) {
-  const std::scoped_lock lock(decoder_mutex_);
+  const std::scoped_lock lock(mutex_);
   if (std::exchange(last_decoder_, decoder) != decoder) {
     report({"decoder for " + source_, std::move(decoder), std::move(detail)});
   }

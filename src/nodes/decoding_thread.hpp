@@ -46,6 +46,8 @@ class DecodingThread final : private ReaderHost {
   BoundedQueue<Decoded>& frames() { return frames_; }
   /// Once they are closed: what ended the stream early, if anything did.
   const std::string& failure() const { return failure_; }
+  /// And the last loss that it went on after.
+  std::string loss() const;
 
  private:
   void read_all(std::int64_t max_frames);
@@ -57,7 +59,7 @@ class DecodingThread final : private ReaderHost {
   void warn(const std::string& message) override { stage_.journal().warn(message); }
   void report(const Choice& choice) override { stage_.journal().choose(choice); }
   void chose_decoder(std::string decoder, std::string detail) override;
-  void defer_error(const Error& error) override { stage_.defer_error(error); }
+  void defer_error(const Error& error) override;
 
   std::string source_;
   BufferPool* buffers_ = nullptr;
@@ -70,8 +72,10 @@ class DecodingThread final : private ReaderHost {
   int all_spares_ = 0;
   std::atomic<std::size_t> last_size_ = 0;
   std::atomic<double> seconds_waited_ = 0;
-  std::mutex decoder_mutex_;
+  /// It guards the next two.
+  mutable std::mutex mutex_;
   std::string last_decoder_;
+  std::string loss_;
   std::string failure_;
   std::jthread thread_;
 };

@@ -162,6 +162,7 @@ Benchmark run_benchmark(const LoadedModel& model, const BenchmarkOptions& option
   require_within("the batch size", options.batch.value_or(1), 1, kLargestBatch);
   require_within("the time of a pass in seconds", options.seconds, 0.001, kLongestPass);
   const std::vector<TensorSpec> inputs = trial_specs(model, options.shapes);
+  const CallersGpu unchanged;
   const auto device = open_device(options.device, MemoryMode::Auto).context;
   const auto queue = device->make_queue(Priority::Normal);
   Benchmark result{.model = model.name,
@@ -176,7 +177,8 @@ Benchmark run_benchmark(const LoadedModel& model, const BenchmarkOptions& option
     result.latency = alone.measure(options.seconds, 1);
   }
 
-  Subject batched(*queue, model, inputs, target_for(*device, {.batch = options.batch}).batch);
+  Subject batched(*queue, model, inputs,
+                  target_for(device->device(), {.batch = options.batch}).batch);
   const int depth = batched.is_on_gpu() ? 2 : 1;
   const GpuSensors sensors(device->uuid());
   batched.measure(kWarmUpShare * options.seconds, depth);

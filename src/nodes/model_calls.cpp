@@ -44,7 +44,7 @@ Tensors ModelCalls::run(const Tensors& inputs, const CallOptions& options) {
   }
 
   // The run takes any shape, under the network's own names, so that one serves every call.
-  Kind kind{options.device};
+  Kind kind = kind_for(inputs.begin()->second.buffer(), {options.device});
   Tensors named;
   for (std::size_t port = 0; port < chosen.size(); ++port) {
     const std::vector<std::int64_t> open(chosen[port].shape.rank(), Shape::kDynamic);
@@ -56,7 +56,14 @@ Tensors ModelCalls::run(const Tensors& inputs, const CallOptions& options) {
 }
 
 std::vector<Sample> ModelCalls::run(std::span<const Push> images, const CallOptions& options) {
-  return exchange({options.device, options.batch}, images);
+  const Buffer first = images.empty() ? Buffer() : std::get<Image>(images.front().payload).buffer();
+  return exchange(kind_for(first, options), images);
+}
+
+ModelCalls::Kind ModelCalls::kind_for(const Buffer& data, const CallOptions& options) {
+  const bool on_device = !data.host_readable();
+  const bool follows_data = on_device && options.device.kind == DeviceKind::Auto;
+  return {follows_data ? data.device() : options.device, options.batch, {}, on_device};
 }
 
 ModelCalls::KeptRun& ModelCalls::kept_for(const Kind& kind) {
@@ -69,7 +76,7 @@ Run ModelCalls::build(const Kind& kind) const {
   const Graph work =
       kind.tensors.empty() ? Graph(nodes::Predict(model_)) : Graph(nodes::Inference(model_));
   return Graph()
-      .add(nodes::Input{.tensors = kind.tensors})
+      .add(nodes::Input{.tensors = kind.tensors, .on_device = kind.on_device})
       .add(work)
       .add(nodes::Output())
       .build({.device = kind.device,

@@ -31,6 +31,7 @@ class ModelCalls {
     int batch = 1;
     /// Empty for images.
     std::vector<TensorSpec> tensors;
+    bool on_device = false;
 
     friend bool operator==(const Kind&, const Kind&) = default;
   };
@@ -42,6 +43,8 @@ class ModelCalls {
     std::optional<Run> run;
   };
 
+  /// Data on a GPU is worked on there, unless the options name another device.
+  static Kind kind_for(const Buffer& data, const CallOptions& options);
   KeptRun& kept_for(const Kind& kind);
   Run build(const Kind& kind) const;
   std::vector<Sample> exchange(const Kind& kind, std::span<const Push> pushes);

@@ -31,7 +31,10 @@ void StreamPaths::update(const StageContext& stage) {
   }
   const std::vector<std::string> names = stream_names(streams);
   for (std::size_t index = paths_.size(); index < streams.size(); ++index) {
-    stage.paths().claim(paths_[streams[index]->id] = namer_(names[index]));
+    const std::filesystem::path& path = paths_[streams[index]->id] = namer_(names[index]);
+    if (stage.handles(*streams[index])) {
+      stage.paths().claim(path);
+    }
   }
 }
 

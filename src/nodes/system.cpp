@@ -136,6 +136,7 @@ std::vector<Component> backends(const FirstGpu& gpu) {
 }  // namespace
 
 SystemInfo system_info() {
+  const CallersGpu unchanged;
   const FirstGpu gpu;
   return {.gpus = gpus_if_any(),
           .libraries = libraries(gpu),

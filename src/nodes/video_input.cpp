@@ -130,8 +130,8 @@ VideoInput::VideoInput(std::vector<std::filesystem::path> paths) : sources(std::
 
 std::unique_ptr<Node> VideoInput::make() const {
   check(*this);
-  const bool is_live =
-      live.realtime || live.loop || live.stays_open || std::ranges::any_of(sources, is_camera);
+  const bool is_live = live.realtime || live.loop || live.stays_open ||
+                       std::ranges::any_of(sources, is_camera, &std::filesystem::path::native);
   return is_live ? make_live_input(*this) : make_file_input(*this);
 }
 

@@ -9,6 +9,7 @@ std::string to_json(const StreamStats& stream) {
   Members members(out);
   members.text("name", stream.name);
   members.text("source", stream.source);
+  members.text("device", to_string(stream.device));
   members.text("state", to_string(stream.state));
   members.text_or_null("problem", stream.problem);
   members.text_or_null("codec", stream.codec);

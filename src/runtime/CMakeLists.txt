@@ -23,10 +23,12 @@ zerohop_part(runtime
     join/round_robin.cpp
     journal.cpp
     json_fields.cpp
+    lane.cpp
     latency_histogram.cpp
     outbox.cpp
     outlet.cpp
     output_node.cpp
+    own_streams.cpp
     path_guard.cpp
     pipeline.cpp
     plan.cpp

@@ -160,7 +160,8 @@ void settle(Flow& flow, int index, Cargo arriving, const PlanTarget& target) {
   node.cargo = std::move(arriving);
   for (const auto& [item, need] : needs_of(node.contract)) {
     if (node.is_transfer) {
-      place(node.cargo.at(item), item, node.type == "upload" ? Place::Device : Place::Host, target);
+      place(node.cargo.at(item), item, node.type == "download" ? Place::Host : Place::Device,
+            target);
     } else if (node.contract.consumes_tensors && item.kind == Item::Kind::Tensor) {
       node.cargo.erase(item);
     }

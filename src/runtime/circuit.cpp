@@ -108,9 +108,9 @@ std::vector<int> sources_only_for(const Flow& flow, int join,
 
 }  // namespace
 
-Circuit::Circuit(Flow flow, const Stage::Shared& shared) : inboxes(flow.size()) {
+Circuit::Circuit(Flow flow, const RunShared& shared) : inboxes(flow.size()) {
   const int count = static_cast<int>(flow.size());
-  const auto capacity = static_cast<std::size_t>(edge_capacity(shared.batch_size));
+  const auto capacity = static_cast<std::size_t>(edge_capacity(shared.batch_size()));
   const std::vector<std::vector<int>> readers = readers_in(flow);
   Wirings wirings(count);
   std::vector<std::vector<int>> dependent_sources(count);
@@ -119,7 +119,7 @@ Circuit::Circuit(Flow flow, const Stage::Shared& shared) : inboxes(flow.size()) 
     const FlowNode& node = flow[index];
     Stage::Wiring& wiring = wirings[index];
     wiring.inbox = &inboxes[index];
-    wiring.outbox.batch_size = shared.batch_size;
+    wiring.outbox.batch_size = shared.batch_size();
     wiring.outbox.may_emit_later = node.contract.emits_later;
     wiring.is_last = index == count - 1;
     for (const FlowInput& input : node.inputs) {

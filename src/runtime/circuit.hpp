@@ -11,7 +11,7 @@ namespace zerohop {
 
 /// A planned flow as stages and the edges between them. It has no threads.
 struct Circuit {
-  Circuit(Flow flow, const Stage::Shared& shared);
+  Circuit(Flow flow, const RunShared& shared);
 
   /// One for each stage.
   std::deque<Inbox> inboxes;

@@ -14,9 +14,11 @@ namespace {
 constexpr int kFormatVersion = 1;
 
 PlanStep step_of(const FlowNode& node, const PlanTarget& target) {
-  PlanStep step{.node = node.name,
-                .type = node.type,
-                .device = node.contract.place == Place::Device ? target.device : Device::cpu()};
+  PlanStep step{.node = node.name, .type = node.type, .device = Device::cpu()};
+  if (node.contract.place == Place::Device) {
+    const bool is_input = node.type == nodes::VideoInput::kType || node.type == nodes::Input::kType;
+    step.device = node.is_spread() || is_input ? target.devices : target.device;
+  }
   if (const auto* const plannable = dynamic_cast<const Plannable*>(node.node.get())) {
     try {
       plannable->explain(step, target);
@@ -31,7 +33,7 @@ PlanEdge edge_of(const FlowNode& from, const FlowNode& to, const FlowInput& inpu
                  const PlanTarget& target) {
   PlanEdge edge{.from = from.name,
                 .to = to.name,
-                .capacity = from.keeps_latest() ? 0 : edge_capacity(target.batch)};
+                .capacity = from.keeps_latest() ? 0 : edge_capacity(target.batch * target.lanes())};
   for (const auto& [item, supply] : from.cargo) {
     if (!input.carried.contains(item)) {
       continue;
@@ -146,7 +148,7 @@ std::string to_text(const PlanStep& step, const std::vector<PlanEdge>& edges) {
 }  // namespace
 
 ExecutionPlan explain(const Flow& flow, const PlanTarget& target) {
-  ExecutionPlan plan{.device = target.device, .batch = target.batch};
+  ExecutionPlan plan{.device = target.devices, .batch = target.batch};
   for (const FlowNode& node : flow) {
     plan.steps.push_back(step_of(node, target));
     for (const FlowInput& input : node.inputs) {

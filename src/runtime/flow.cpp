@@ -2,7 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "runtime/plannable.hpp"
+
 namespace zerohop {
+
+bool FlowNode::is_spread() const {
+  const auto* const plannable = dynamic_cast<const Plannable*>(node.get());
+  return contract.place == Place::Device && contract.role != Role::Source && !join &&
+         !contract.makes_streams && type != kGather &&
+         (plannable == nullptr || !plannable->sees_all_streams());
+}
 
 std::vector<std::vector<int>> readers_in(const Flow& flow) {
   std::vector<std::vector<int>> readers(flow.size());

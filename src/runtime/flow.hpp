@@ -50,6 +50,9 @@ struct FlowInput {
   std::set<Item> carried;
 };
 
+/// The type of the copy that brings every device's data to the first.
+inline constexpr std::string_view kGather = "gather";
+
 struct FlowNode {
   std::string name;
   std::string type;
@@ -59,7 +62,7 @@ struct FlowNode {
   /// The options of the two nodes that the runtime itself has a hand in.
   std::optional<nodes::Join> join;
   std::optional<nodes::Output> output;
-  /// The planner put it in, to copy between the host and the device.
+  /// The planner put it in, to copy between the host and a device, or between devices.
   bool is_transfer = false;
 
   // These follow from the rest.
@@ -72,11 +75,15 @@ struct FlowNode {
   /// For a join that merges: the inputs, by their place, that each item is taken from.
   std::map<Item, std::vector<int>> takes;
   StageFacts facts;
+  /// For a node that is spread: the same node again, for each device after the first.
+  std::vector<std::unique_ptr<Node>> twins;
 
   bool merges() const {
     return join && (join->by == nodes::JoinBy::Frame || join->by == nodes::JoinBy::Time);
   }
   bool keeps_latest() const { return join && join->by == nodes::JoinBy::Latest; }
+  /// On several devices it runs once on each.
+  bool is_spread() const;
 };
 
 /// Each node comes after its inputs.

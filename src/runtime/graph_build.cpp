@@ -22,7 +22,8 @@ auto with_reproduction(const Graph& graph, const RunOptions& options, const Work
 /// The machine's own device has the last word on its memory, where it is there.
 PlanTarget target_for_plan(const RunOptions& options) {
   try {
-    return target_for(*open_device(options.device, options.memory).context, options);
+    const CallersGpu unchanged;
+    return target_for(open_devices(options.device, options.memory), options);
   } catch (const Error& error) {
     if (error.code() != "resource.no_gpu") {
       throw;
@@ -64,7 +65,7 @@ ExecutionPlan Graph::execution_plan(const RunOptions& options) const {
 }
 
 Run Graph::build(const RunOptions& options) const {
-  const auto open = [&] { return open_device(options.device, options.memory); };
+  const auto open = [&] { return open_devices(options.device, options.memory); };
   return with_reproduction(*this, options,
                            [&] { return Run(std::make_unique<Pipeline>(*this, options, open)); });
 }
@@ -73,7 +74,7 @@ std::vector<Sample> Graph::run(std::vector<Payload> inputs) const {
   RunOptions options = options_;
   options.overflow = Overflow::Block;
   return with_reproduction(*this, options, [&] {
-    const auto open = [&] { return open_device(options.device, options.memory); };
+    const auto open = [&] { return open_devices(options.device, options.memory); };
     return Pipeline(without_loans(*this), options, open).run_through(std::move(inputs));
   });
 }

@@ -37,7 +37,7 @@ void list_duration(Fields& fields, std::string_view key, std::chrono::microsecon
 void list_options(Fields& fields, RunOptions& options) {
   std::string device = to_string(options.device);
   fields("device", device);
-  options.device = Device::parse(device);
+  options.device = Devices::parse(device);
   fields("memory", options.memory, kMemoryModes);
   fields("batch", options.batch);
   list_duration(fields, "batch_timeout_us", options.batch_timeout);

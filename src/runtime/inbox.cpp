@@ -115,14 +115,19 @@ void Edge::drop_all() {
   left_.notify_all();
 }
 
-void Edge::deliver(std::vector<Message>& into, std::size_t most_samples,
-                   std::size_t most_messages) {
+bool Edge::fills_a_lane(Quota quota) const {
+  if (quota.lanes() == 1 || samples_ < quota.each()) {
+    return samples_ >= quota.each();
+  }
+  return std::ranges::any_of(queued_, [&](const Message& message) {
+    return quota.admit(message) && quota.has_full_lane();
+  });
+}
+
+void Edge::deliver(std::vector<Message>& into, Quota quota, std::size_t most_messages) {
   std::size_t samples = 0;
-  for (; !queued_.empty() && most_messages > 0; --most_messages) {
-    if (queued_.front().is_sample() && samples++ == most_samples) {
-      --samples;
-      break;
-    }
+  for (; !queued_.empty() && most_messages > 0 && quota.admit(queued_.front()); --most_messages) {
+    samples += queued_.front().is_sample() ? 1 : 0;
     into.push_back(std::move(queued_.front()));
     spare_.splice(spare_.begin(), queued_, queued_.begin());
   }
@@ -190,7 +195,7 @@ bool Inbox::await(std::optional<Duration> timeout) {
   return await_first(lock, timeout) && !edges_.front().queued_.empty();
 }
 
-bool Inbox::take(std::vector<Message>& into, std::size_t most, const Wait& wait) {
+bool Inbox::take(std::vector<Message>& into, const Quota& quota, const Wait& wait) {
   std::unique_lock lock(mutex_);
   if (!await_first(lock, wait.timeout)) {
     return true;
@@ -198,13 +203,14 @@ bool Inbox::take(std::vector<Message>& into, std::size_t most, const Wait& wait)
   Edge& edge = edges_.front();
   // An edge that keeps only the newest would not fill a batch by waiting; it would drop.
   if (wait.linger > Duration::zero() && edge.samples_ > 0 && !edge.config_.keeps_latest) {
-    lingering_for_ = most;
-    arrived_.wait_for(lock, wait.linger,
-                      [&] { return edge.samples_ >= most || edge.is_full() || edge.is_closed_; });
+    lingering_for_ = quota.each();
+    arrived_.wait_for(lock, wait.linger, [&] {
+      return edge.fills_a_lane(quota) || edge.is_full() || edge.is_closed_;
+    });
     lingering_for_ = 0;
   }
   const bool has_more = !edge.queued_.empty();
-  edge.deliver(into, most, edge.config_.capacity);
+  edge.deliver(into, quota, edge.config_.capacity);
   return has_more;
 }
 
@@ -227,7 +233,7 @@ void Inbox::take(std::span<Request> requests) {
   for (std::size_t port = 0; port < requests.size(); ++port) {
     Request& request = requests[port];
     Edge& edge = edges_[port];
-    edge.deliver(request.taken, request.room, request.room);
+    edge.deliver(request.taken, Quota(request.room), request.room);
     request.is_finished = edge.is_closed_ && edge.queued_.empty();
   }
 }

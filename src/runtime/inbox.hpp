@@ -12,6 +12,7 @@
 #include "runtime/edge_counters.hpp"
 #include "runtime/journal.hpp"
 #include "runtime/message.hpp"
+#include "runtime/quota.hpp"
 
 namespace zerohop {
 
@@ -62,7 +63,8 @@ class Edge {
   Messages::iterator make_way_for(const Message& message);
   Messages::iterator drop(Messages::iterator message);
   void drop_all();
-  void deliver(std::vector<Message>& into, std::size_t most_samples, std::size_t most_messages);
+  bool fills_a_lane(Quota quota) const;
+  void deliver(std::vector<Message>& into, Quota quota, std::size_t most_messages);
 
   Inbox& inbox_;
   Config config_;
@@ -102,9 +104,9 @@ class Inbox {
   Edge& add_edge(Edge::Config config, Journal& journal);
   std::deque<Edge>& edges() { return edges_; }
 
-  /// From the only edge, appends up to `most` samples and the other messages among them. False
+  /// From the only edge, appends samples up to the quota and the other messages among them. False
   /// means the end; after a timeout it is true, with nothing appended.
-  bool take(std::vector<Message>& into, std::size_t most, const Wait& wait);
+  bool take(std::vector<Message>& into, const Quota& quota, const Wait& wait);
   /// Sleeps until the only edge has a message. False means the end, or a timeout.
   bool await(std::optional<Duration> timeout);
   /// Sleeps until an edge for which there is room has a message, or has finished.

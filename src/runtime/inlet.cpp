@@ -29,9 +29,8 @@ void check_kind(const Payload& payload, const nodes::Input& declared) {
 }
 
 void check(const Image& image, const nodes::Input& declared) {
-  if (!image || !image.buffer().host_readable()) {
-    throw bad_push(image ? "an image on a GPU" : "an empty image", "one in host memory",
-                   "push an image that the host can read");
+  if (!image) {
+    throw bad_push("an empty image", "one with pixels", "push a frame");
   }
   const Size most = declared.max_size;
   if (image.size().width > most.width || image.size().height > most.height) {
@@ -59,9 +58,9 @@ void check(const Tensors& tensors, const nodes::Input& declared) {
                    fmt::to_string(fmt::join(expected, ", ")), "push those, or declare others");
   }
   for (const auto& [name, tensor] : tensors) {
-    if (!tensor.is_dense() || !tensor.buffer().host_readable()) {
-      throw bad_push(fmt::format("a tensor '{}' with gaps, or on a GPU", name),
-                     "dense ones in host memory", "push a dense copy");
+    if (!tensor.is_dense()) {
+      throw bad_push(fmt::format("a tensor '{}' with gaps", name), "dense ones",
+                     "push a dense copy");
     }
   }
 }
@@ -76,52 +75,59 @@ void check(const Packet& packet, const nodes::Input& /*declared*/) {
 }  // namespace
 
 Inlet::Inlet(std::span<const std::shared_ptr<const Stream>> streams, nodes::Input declared,
-             const RunOptions& options, Journal& journal)
+             Memory memory, const RunOptions& options, Journal& journal)
     : declared_(std::move(declared)),
+      memory_(memory),
       overflow_(options.overflow),
       journal_(journal),
       queue_(&recycled_memory()) {
   for (const auto& stream : streams) {
-    lanes_.push_back({stream, Ring<Queued::iterator>(options.queue_depth)});
+    feeds_.push_back({stream, Ring<Queued::iterator>(options.queue_depth)});
   }
 }
 
-PushStatus Inlet::push(Payload payload, const PushOptions& options, bool may_wait) {
+PushStatus Inlet::push(Payload payload, const PushOptions& options, Run::Timeout patience) {
   Sample sample = sample_of(std::move(payload), options);
-  Lane& lane = lanes_[options.stream];
+  Feed& feed = feeds_[options.stream];
   std::unique_lock lock(mutex_);
-  check_time(lane, options);
-  if (overflow_ == Overflow::Block && may_wait && lane.queued.full()) {
+  check_time(feed, options);
+  if (overflow_ == Overflow::Block && patience != std::chrono::nanoseconds(0) &&
+      feed.queued.full()) {
     const Stopwatch clock;
-    left_.wait(lock, [&] { return !lane.queued.full() || closed_; });
+    const auto has_room = [&] { return !feed.queued.full() || closed_; };
+    if (patience) {
+      left_.wait_for(lock, *patience, has_room);
+    } else {
+      left_.wait(lock, has_room);
+    }
     counters_.blocked_seconds += clock.seconds();
   }
-  if (closed_ || (lane.queued.full() && overflow_ == Overflow::Block)) {
+  if (closed_ || (feed.queued.full() && overflow_ == Overflow::Block)) {
     return closed_ ? PushStatus::Closed : PushStatus::Full;
   }
 
-  stamp(sample, lane, options);
+  stamp(sample, feed, options);
   ++counters_.offered;
-  if (!make_room(lane, sample)) {
+  if (!make_room(feed, sample)) {
     count_dropped();
     return PushStatus::Dropped;
   }
-  lane.queued.push(queue_.insert(queue_.end(), std::move(sample)));
+  feed.queued.push(queue_.insert(queue_.end(), std::move(sample)));
   arrived_.notify_one();
   return PushStatus::Queued;
 }
 
 Sample Inlet::sample_of(Payload payload, const PushOptions& options) const {
-  if (options.stream < 0 || options.stream >= std::ssize(lanes_)) {
+  if (options.stream < 0 || options.stream >= std::ssize(feeds_)) {
     throw bad_push(fmt::format("stream {}", options.stream),
-                   fmt::format("streams 0 to {}", lanes_.size() - 1),
+                   fmt::format("streams 0 to {}", feeds_.size() - 1),
                    "count streams from 0, or declare more");
   }
   check_kind(payload, declared_);
   std::visit([&](const auto& data) { check(data, declared_); }, payload);
 
   Image* const image = std::get_if<Image>(&payload);
-  Sample sample(lanes_[options.stream].stream, 0, 0, image != nullptr ? image->size() : Size());
+  Sample sample(feeds_[options.stream].stream, 0, 0, image != nullptr ? image->size() : Size());
   if (image != nullptr) {
     sample.set_image(std::move(*image));
   } else if (Packet* const packet = std::get_if<Packet>(&payload)) {
@@ -131,6 +137,7 @@ Sample Inlet::sample_of(Payload payload, const PushOptions& options) const {
       sample.set_tensor(name, std::move(tensor));
     }
   }
+  check_place(sample);
   if (options.region) {
     sample.crop(*options.region);
   }
@@ -140,9 +147,28 @@ Sample Inlet::sample_of(Payload payload, const PushOptions& options) const {
   return sample;
 }
 
-void Inlet::check_time(const Lane& lane, const PushOptions& options) const {
+void Inlet::check_place(const Sample& sample) const {
+  const auto require = [&](const Buffer& data) {
+    const bool wants_host = memory_ == Memory::Host;
+    const Device own = sample.stream_info().device;
+    if (!data ||
+        (wants_host ? data.host_readable() : !data.host_readable() && data.device() == own)) {
+      return;
+    }
+    throw bad_push(
+        data.host_readable() ? "data on the host" : "data on " + to_string(data.device()),
+        wants_host ? "data on the host" : "data on " + to_string(own),
+        "move it there; for data on the run's GPU, set the node's on_device");
+  };
+  require(sample.image().buffer());
+  for (const NamedTensor& item : SampleInternals::tensors(sample)) {
+    require(item.tensor.buffer());
+  }
+}
+
+void Inlet::check_time(const Feed& feed, const PushOptions& options) const {
   // Packets come in the order of decoding, so their times may go back.
-  const double earliest = declared_.packets ? 0 : lane.last_time;
+  const double earliest = declared_.packets ? 0 : feed.last_time;
   if (options.time && !(std::isfinite(*options.time) && *options.time >= earliest)) {
     throw bad_push(fmt::format("the time {} s", *options.time),
                    fmt::format("times that begin at {} s", earliest),
@@ -151,28 +177,28 @@ void Inlet::check_time(const Lane& lane, const PushOptions& options) const {
 }
 
 // A dropped frame uses up its number too, so that a gap in the results shows where it was.
-void Inlet::stamp(Sample& sample, Lane& lane, const PushOptions& options) const {
-  const double time = options.time.value_or(static_cast<double>(lane.offered) / lane.stream->fps);
-  lane.last_time = declared_.packets ? time : std::max(time, lane.last_time);
-  SampleInternals::stamp(sample, lane.offered++, lane.last_time);
+void Inlet::stamp(Sample& sample, Feed& feed, const PushOptions& options) const {
+  const double time = options.time.value_or(static_cast<double>(feed.offered) / feed.stream->fps);
+  feed.last_time = declared_.packets ? time : std::max(time, feed.last_time);
+  SampleInternals::stamp(sample, feed.offered++, feed.last_time);
   SampleInternals::entered_at(sample) = std::chrono::steady_clock::now();
 }
 
 /// False if the pushed frame is the one to go.
-bool Inlet::make_room(Lane& lane, const Sample& sample) {
+bool Inlet::make_room(Feed& feed, const Sample& sample) {
   const bool stands_alone = !sample.packet() || sample.packet().is_keyframe;
   const bool may_displace = overflow_ == Overflow::KeepLatest && stands_alone;
-  lane.awaits_keyframe =
-      (lane.awaits_keyframe && !stands_alone) || (lane.queued.full() && !may_displace);
-  if (lane.awaits_keyframe) {
+  feed.awaits_keyframe =
+      (feed.awaits_keyframe && !stands_alone) || (feed.queued.full() && !may_displace);
+  if (feed.awaits_keyframe) {
     return false;
   }
-  if (lane.queued.full()) {
+  if (feed.queued.full()) {
     // Each queued packet may need the one before it.
     do {
-      queue_.erase(lane.queued.pop());
+      queue_.erase(feed.queued.pop());
       count_dropped();
-    } while (sample.packet() && !lane.queued.empty());
+    } while (sample.packet() && !feed.queued.empty());
   }
   return true;
 }
@@ -189,7 +215,7 @@ bool Inlet::take(std::vector<Sample>& into, std::size_t most, std::chrono::nanos
     return !closed_;
   }
   for (; most > 0 && !queue_.empty(); --most, queue_.pop_front()) {
-    lanes_[queue_.front().stream_info().index].queued.pop();
+    feeds_[queue_.front().stream_info().index].queued.pop();
     into.push_back(std::move(queue_.front()));
     ++counters_.delivered;
   }
@@ -208,7 +234,7 @@ void Inlet::cancel() {
   close();
   const std::scoped_lock lock(mutex_);
   for (; !queue_.empty(); queue_.pop_front()) {
-    lanes_[queue_.front().stream_info().index].queued.pop();
+    feeds_[queue_.front().stream_info().index].queued.pop();
     ++counters_.dropped;
   }
 }

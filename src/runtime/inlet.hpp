@@ -20,11 +20,12 @@ namespace zerohop {
 /// Where pushed frames wait for an Input node, under the run's overflow policy.
 class Inlet {
  public:
+  /// Images and tensors must be in `memory`, or in any that the host reads if that is the host's.
   Inlet(std::span<const std::shared_ptr<const Stream>> streams, nodes::Input declared,
-        const RunOptions& options, Journal& journal);
+        Memory memory, const RunOptions& options, Journal& journal);
 
   /// Throws, and changes nothing, for a frame that the graph cannot take.
-  PushStatus push(Payload payload, const PushOptions& options, bool may_wait);
+  PushStatus push(Payload payload, const PushOptions& options, Run::Timeout patience);
 
   /// Appends up to `most` frames, oldest first. False means that it is closed and empty.
   bool take(std::vector<Sample>& into, std::size_t most, std::chrono::nanoseconds timeout);
@@ -39,7 +40,7 @@ class Inlet {
  private:
   using Queued = std::pmr::list<Sample>;
 
-  struct Lane {
+  struct Feed {
     std::shared_ptr<const Stream> stream;
     Ring<Queued::iterator> queued;
     std::int64_t offered = 0;
@@ -49,18 +50,20 @@ class Inlet {
   };
 
   Sample sample_of(Payload payload, const PushOptions& options) const;
-  void check_time(const Lane& lane, const PushOptions& options) const;
-  void stamp(Sample& sample, Lane& lane, const PushOptions& options) const;
-  bool make_room(Lane& lane, const Sample& sample);
+  void check_place(const Sample& sample) const;
+  void check_time(const Feed& feed, const PushOptions& options) const;
+  void stamp(Sample& sample, Feed& feed, const PushOptions& options) const;
+  bool make_room(Feed& feed, const Sample& sample);
   void count_dropped();
 
   nodes::Input declared_;
+  Memory memory_;
   Overflow overflow_;
   Journal& journal_;
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::condition_variable left_;
-  std::vector<Lane> lanes_;
+  std::vector<Feed> feeds_;
   Queued queue_;
   EdgeCounters counters_;
   bool closed_ = false;

@@ -22,6 +22,7 @@ const Saveable<Input> kSaveable([](Fields& fields, Input& input) {
   fields("max_size", input.max_size);
   fields("tensors", input.tensors);
   fields("packets", input.packets);
+  fields("on_device", input.on_device);
 });
 
 void check_tensors(const Input& options) {
@@ -49,18 +50,21 @@ class InputNode final : public Node {
   Contract contract() const override {
     return {.name = "input",
             .role = Role::Source,
+            .place = options_.on_device ? Place::Device : Place::Host,
             .gives_image = !options_.packets && options_.tensors.empty(),
             .gives_packet = options_.packets,
             .gives_tensors = options_.tensors};
   }
 
   void open(NodeContext& context) override {
-    auto& stage = static_cast<Stage&>(context);
+    auto& own = static_cast<Lane&>(context);
+    const std::vector<StageContext*> lanes = own.lanes();
     for (int index = 0; index < options_.streams; ++index) {
-      context.add_stream({.source = stage.name() + std::to_string(index), .fps = options_.fps});
+      lanes[index % lanes.size()]->add_stream(
+          {.source = own.name() + std::to_string(index), .fps = options_.fps});
     }
-    inlet_ = &stage.add_inlet(options_);
-    step_ = stage.add_step("input");
+    inlet_ = &own.stage().add_inlet(options_);
+    step_ = own.add_step("input");
     taken_.reserve(context.batch_size());
   }
 

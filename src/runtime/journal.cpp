@@ -100,7 +100,9 @@ void Journal::choose(Choice choice) {
 
 void Journal::add_output(std::string path) {
   const std::scoped_lock lock(mutex_);
-  stats_.outputs.push_back(std::move(path));
+  if (named_outputs_.insert(path).second) {
+    stats_.outputs.push_back(std::move(path));
+  }
 }
 
 void Journal::warn(std::string message) {

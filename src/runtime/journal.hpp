@@ -51,7 +51,7 @@ class Journal {
   void add_dropped(int frames) { dropped_frames_ += frames; }
   void add_warm_up() { ++warm_ups_; }
 
-  /// A choice that is already there, with the same detail, is not repeated.
+  /// A choice, an output or a warning that is already there is not repeated.
   void choose(Choice choice);
   void add_output(std::string path);
   void warn(std::string message);
@@ -92,6 +92,7 @@ class Journal {
   Stats stats_;
   std::vector<std::shared_ptr<const Stream>> streams_;
   std::set<std::string, std::less<>> said_;
+  std::set<std::string> named_outputs_;
   std::set<int> removed_;
   bool has_endless_stream_ = false;
   bool failed_ = false;

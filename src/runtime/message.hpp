@@ -25,6 +25,10 @@ struct Message {
   bool continues = false;
 
   bool is_sample() const { return kind == Kind::Sample; }
+  /// Which of a stage's lanes it belongs to. A stage has one, or one for each device.
+  std::size_t lane_among(std::size_t lanes) const {
+    return lanes == 1 ? 0 : sample.stream_info().lane % lanes;
+  }
 
   static Message skip(const Sample& frame, bool continues = false) {
     return {Kind::Skip, SampleInternals::envelope(frame), nullptr, continues};

@@ -36,10 +36,6 @@ Outbox::Outbox(Config config) : config_(std::move(config)) {
   }
 }
 
-int Outbox::samples() const {
-  return static_cast<int>(std::ranges::count_if(messages_, &Message::is_sample));
-}
-
 void Outbox::announce(std::span<const Message> given) {
   if (config_.announces) {
     config_.may_emit_later ? announce_when_caught_up(given) : announce_in_order(given);
@@ -106,11 +102,11 @@ Outbox::Lag& Outbox::lag_of(const Sample& sample) {
   return lags_[sample.stream()];
 }
 
-bool Outbox::send(const std::shared_ptr<const Fence>& fence) {
+bool Outbox::send(std::span<const std::shared_ptr<const Fence>> fences) {
   for (std::size_t index = 0; index < messages_.size(); ++index) {
     Message& message = messages_[index];
     if (message.is_sample()) {
-      message.fence = fence;
+      message.fence = fences[message.lane_among(fences.size())];
       message.continues |= config_.announces && index + 1 < messages_.size() &&
                            messages_[index + 1].is_sample() &&
                            is_same_frame(message.sample, messages_[index + 1].sample);

@@ -34,16 +34,14 @@ class Outbox {
   explicit Outbox(Config config);
 
   bool announces() const { return config_.announces; }
-  bool is_empty() const { return messages_.empty(); }
-  int samples() const;
   const std::vector<Exit>& exits() const { return config_.exits; }
 
   void add(Message message) { messages_.push_back(std::move(message)); }
   /// Adds a skip for each frame that is not coming. `given` is what the call's batch was taken
   /// from; its samples need only their envelopes.
   void announce(std::span<const Message> given);
-  /// False means that no reader is left.
-  bool send(const std::shared_ptr<const Fence>& fence);
+  /// With each lane's fence. False means that no reader is left.
+  bool send(std::span<const std::shared_ptr<const Fence>> fences);
   void close();
 
  private:

@@ -66,7 +66,7 @@ Pulled Outlet::pull(Run::Timeout timeout) {
     }
   }
   std::vector<Message> next;
-  if (!inbox_.take(next, 1, {.timeout = timeout})) {
+  if (!inbox_.take(next, Quota(1), {.timeout = timeout})) {
     return {PullStatus::End, {}};
   }
   if (next.empty()) {

@@ -23,9 +23,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// On a stage's thread, the run that it belongs to.
-thread_local const Pipeline* own_pipeline = nullptr;
-
 class Deadline {
  public:
   explicit Deadline(Run::Timeout timeout) {
@@ -81,6 +78,21 @@ Control& only_control(const Circuit& circuit, const char* what) {
 
 constexpr const char* kLiveInput = "VideoInput node that has a camera or LiveOptions";
 
+bool pairs_sources(const Flow& flow) {
+  return std::ranges::any_of(flow, [&](const FlowNode& node) {
+    return node.merges() && std::ranges::any_of(node.inputs, [&](const FlowInput& input) {
+             return flow[input.node].sources != node.sources;
+           });
+  });
+}
+
+Choice choice_of(const OpenedDevices& opened) {
+  std::vector<std::string> names(opened.contexts.size());
+  std::ranges::transform(opened.contexts, names.begin(), &DeviceContext::name);
+  const std::string why = opened.reason.empty() ? "" : "; " + opened.reason;
+  return {"device", to_string(opened.devices()), fmt::format("{}{}", fmt::join(names, ", "), why)};
+}
+
 /// For profilers and debuggers.
 void name_this_thread(const std::string& name) {
   constexpr std::size_t kLongest = 15;
@@ -90,21 +102,21 @@ void name_this_thread(const std::string& name) {
 }  // namespace
 
 Pipeline::Pipeline(const Graph& graph, const RunOptions& options,
-                   const std::function<OpenedDevice()>& open_device)
+                   const std::function<OpenedDevices()>& open_devices)
     : host_(open_cpu()) {
   CheckedGraph checked = check(graph, options);
   checked.throw_if_unfit();
   paths_ = std::move(checked.paths);
   journal_.set_pipeline(reproduction_of(graph, options));
 
-  const OpenedDevice opened = open_device();
-  device_ = opened.context;
-  const std::string why = opened.reason.empty() ? "" : "; " + opened.reason;
-  journal_.choose({"device", to_string(device_->device()), device_->name() + why});
-
-  const PlanTarget target = suited_to(checked.flow, target_for(*device_, options), options);
-  shared_ = {options, target.batch, device_.get(), host_.get(), &journal_, paths_.get()};
-  circuit_ = std::make_unique<Circuit>(plan(std::move(checked.flow), target), shared_);
+  const CallersGpu unchanged;
+  devices_ = open_devices();
+  journal_.choose(choice_of(devices_));
+  shared_ = {.options = options, .host = host_.get(), .journal = &journal_, .paths = paths_.get()};
+  for (const auto& device : devices_.contexts) {
+    shared_.devices.push_back(device.get());
+  }
+  circuit_ = std::make_unique<Circuit>(plan_for_devices(graph, std::move(checked.flow)), shared_);
   open_stages();
   if (!options.trace.empty()) {
     journal_.start_trace(options.trace);
@@ -113,7 +125,31 @@ Pipeline::Pipeline(const Graph& graph, const RunOptions& options,
 }
 
 Pipeline::~Pipeline() {
+  const CallersGpu unchanged;
   stop();
+  watchdog_.reset();
+  threads_.clear();
+  circuit_.reset();
+}
+
+Flow Pipeline::plan_for_devices(const Graph& graph, Flow flow) {
+  const RunOptions& options = shared_.options;
+  const PlanTarget target = suited_to(flow, target_for(devices_, options), options);
+  flow = plan(std::move(flow), target);
+  shared_.device_batch = target.batch;
+  shared_.pairs_sources = pairs_sources(flow);
+  // Nodes cannot be copied once they are fitted and fused, so each device's are made afresh.
+  for (int lane = 1; lane < shared_.lanes(); ++lane) {
+    CheckedGraph checked = check(graph, options);
+    checked.throw_if_unfit();
+    Flow again = plan(std::move(checked.flow), target);
+    for (std::size_t index = 0; index < flow.size(); ++index) {
+      if (flow[index].is_spread()) {
+        flow[index].twins.push_back(std::move(again.at(index).node));
+      }
+    }
+  }
+  return flow;
 }
 
 void Pipeline::open_stages() {
@@ -159,7 +195,6 @@ void Pipeline::start() {
 }
 
 void Pipeline::run_stage(Stage& stage) {
-  own_pipeline = this;
   name_this_thread(stage.name());
   if (!stage.run()) {
     // The other branches finish the frames that they have.
@@ -183,12 +218,13 @@ bool Pipeline::wait_for_stages(Run::Timeout timeout) {
   return true;
 }
 
-PushStatus Pipeline::push(Payload payload, const PushOptions& options, bool may_wait) {
+PushStatus Pipeline::push(Payload payload, const PushOptions& options, Run::Timeout patience) {
   std::string_view node;
   try {
     const Stage& input = named(inputs_, options.input, "Input node");
     node = input.name();
-    const PushStatus status = input.inlet()->push(std::move(payload), options, may_wait);
+    const PushStatus status =
+        input.inlet()->push(std::move(payload), options, Deadline(patience).remaining());
     if (status == PushStatus::Closed) {
       journal_.throw_if_failed();
     }
@@ -241,7 +277,7 @@ std::vector<Sample> Pipeline::run_through(std::vector<Payload> inputs) {
     const ScopeExit close([this] { std::ranges::for_each(inputs_, &Stage::close_input); });
     try {
       for (Payload& input : inputs) {
-        push(std::move(input), {}, /*may_wait=*/true);
+        push(std::move(input), {}, std::nullopt);
       }
     } catch (const Error&) {
       cancel();
@@ -275,6 +311,7 @@ void Pipeline::close_input(std::string_view source) {
 }
 
 std::string Pipeline::add_stream(const LiveStream& stream) {
+  const CallersGpu unchanged;
   return only_control<StreamControl>(*circuit_, kLiveInput).add(stream);
 }
 
@@ -294,20 +331,20 @@ void Pipeline::cancel() {
       exit.edge->cancel();
     }
   }
-  device_->cancel_waits();
+  std::ranges::for_each(shared_.devices, &DeviceContext::cancel_waits);
   host_->cancel_waits();
 }
 
 void Pipeline::stop() {
   cancel();
-  if (own_pipeline != this) {
+  if (!Stage::is_thread_of(shared_)) {
     wait_for_stages(std::nullopt);
   }
 }
 
 Stats Pipeline::stats() const {
   Stats stats = journal_.stats();
-  stats.device = device_->device();
+  stats.device = devices_.devices();
   stats.edges = circuit_->edge_stats();
   for (const auto& stage : circuit_->stages) {
     if (const auto* const node = stage->control<Reporting>()) {
@@ -315,13 +352,15 @@ Stats Pipeline::stats() const {
     }
   }
 
-  const DeviceCounters& counters = device_->counters();
-  stats.bytes_to_device = counters.bytes_to_device;
-  stats.bytes_to_host = counters.bytes_to_host;
-  stats.hot_allocations = {
-      .device = counters.hot_device_allocations,
-      .pinned = counters.hot_pinned_allocations,
-      .host = counters.hot_host_allocations + host_->counters().hot_host_allocations};
+  stats.hot_allocations.host = host_->counters().hot_host_allocations;
+  for (DeviceContext* const device : shared_.devices) {
+    const DeviceCounters& counters = device->counters();
+    stats.bytes_to_device += counters.bytes_to_device;
+    stats.bytes_to_host += counters.bytes_to_host;
+    stats.hot_allocations.device += counters.hot_device_allocations;
+    stats.hot_allocations.pinned += counters.hot_pinned_allocations;
+    stats.hot_allocations.host += counters.hot_host_allocations;
+  }
 
   const std::scoped_lock lock(mutex_);
   stats.startup_seconds = started_at_;

@@ -21,15 +21,15 @@ namespace zerohop {
 /// The working parts of a Run: a circuit, and a thread for each of its stages.
 class Pipeline {
  public:
-  /// `open_device` is called once the graph has been checked. Tests pass a device of their own.
+  /// `open_devices` is called once the graph has been checked. Tests pass devices of their own.
   Pipeline(const Graph& graph, const RunOptions& options,
-           const std::function<OpenedDevice()>& open_device);
+           const std::function<OpenedDevices()>& open_devices);
   ~Pipeline();
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
   /// An empty name means the graph's only such node.
-  PushStatus push(Payload payload, const PushOptions& options, bool may_wait);
+  PushStatus push(Payload payload, const PushOptions& options, Run::Timeout patience);
   Pulled pull(std::string_view output, Run::Timeout timeout);
   bool wait(Run::Timeout timeout);
   void close_input();
@@ -45,6 +45,7 @@ class Pipeline {
   std::vector<Sample> run_through(std::vector<Payload> inputs);
 
  private:
+  Flow plan_for_devices(const Graph& graph, Flow flow);
   void open_stages();
   void start();
   void run_stage(Stage& stage);
@@ -56,10 +57,10 @@ class Pipeline {
   Stopwatch clock_;
   Journal journal_;
   std::unique_ptr<PathGuard> paths_;
-  std::shared_ptr<DeviceContext> device_;
+  OpenedDevices devices_;
   /// For nodes that run on the host.
   std::shared_ptr<DeviceContext> host_;
-  Stage::Shared shared_;
+  RunShared shared_;
   std::unique_ptr<Circuit> circuit_;
   std::vector<Stage*> sources_;
   /// The sources that are pushed to.

@@ -124,6 +124,9 @@ bool stays_in_place(const FlowNode& node, const Item& item) {
 
 Transfer transfer_for(const FlowNode& node, int port, const Cargo& cargo) {
   Transfer transfer{.to = node.contract.place};
+  if (node.is_transfer) {
+    return transfer;
+  }
   for (const auto& [item, need] : needs_of(node.contract)) {
     const auto supply = cargo.find(item);
     if (supply != cargo.end() && is_taken_from(node, port, item) && !stays_in_place(node, item) &&
@@ -133,6 +136,40 @@ Transfer transfer_for(const FlowNode& node, int port, const Cargo& cargo) {
     }
   }
   return transfer;
+}
+
+int add_copier(Rebuilt& result, const Transfer& transfer, const FlowInput& input,
+               std::string_view type, const std::string& name) {
+  FlowNode copier{.name = name,
+                  .type = std::string(type),
+                  .node = transfer.make(),
+                  .inputs = {input},
+                  .is_transfer = true};
+  copier.contract = copier.node->contract();
+  return result.add(std::move(copier));
+}
+
+/// A node that makes streams of its own does so on the first device, from every device's frames.
+Flow with_gathering(Flow flow, const PlanTarget& target) {
+  Rebuilt result(target);
+  for (FlowNode& node : flow) {
+    result.redirect(node);
+    if (target.lanes() > 1 && target.is_asynchronous && node.contract.makes_streams &&
+        node.contract.place == Place::Device && !node.inputs.empty()) {
+      FlowInput& input = node.inputs.front();
+      Transfer transfer{.to = Place::Device, .gathers = true};
+      for (const auto& [item, need] : needs_of(node.contract)) {
+        if (item.kind != Item::Kind::Packet && result.flow()[input.node].cargo.contains(item)) {
+          transfer.items.push_back(item);
+        }
+      }
+      if (!transfer.items.empty()) {
+        input.node = add_copier(result, transfer, input, kGather, node.name + "/gather");
+      }
+    }
+    result.placed_at(result.add(std::move(node)));
+  }
+  return std::move(result.flow());
 }
 
 Flow with_transfers(Flow flow, const PlanTarget& target) {
@@ -145,14 +182,10 @@ Flow with_transfers(Flow flow, const PlanTarget& target) {
       if (transfer.items.empty()) {
         continue;
       }
-      FlowNode copier{.type = transfer.to == Place::Host ? "download" : "upload",
-                      .node = transfer.make(),
-                      .inputs = {input},
-                      .is_transfer = true};
-      copier.contract = copier.node->contract();
-      copier.name = fmt::format("{}/{}{}", node.name, copier.type,
-                                node.join ? fmt::format("_{}", port + 1) : "");
-      input.node = result.add(std::move(copier));
+      const char* const type = transfer.to == Place::Host ? "download" : "upload";
+      const std::string suffix = node.join ? fmt::format("_{}", port + 1) : "";
+      input.node = add_copier(result, transfer, input, type,
+                              fmt::format("{}/{}{}", node.name, type, suffix));
     }
     result.placed_at(result.add(std::move(node)));
   }
@@ -232,18 +265,23 @@ void share_facts(Flow& flow) {
 
 }  // namespace
 
-PlanTarget target_for(Device device, const RunOptions& options) {
+PlanTarget target_for(const Devices& devices, const RunOptions& options) {
+  // Without the machine at hand, there is no telling how many "all" are.
+  const Devices named = devices.list().empty() ? Device::cuda() : devices;
+  const Device device = named.list().front();
   const bool is_gpu = device.kind == DeviceKind::Cuda;
   // On the CPU a batch's frames run side by side; two for each core even out their finishing times.
   const int usual_batch = is_gpu ? kGpuBatch : std::min(2 * available_cores(), kGpuBatch);
   return {.device = device,
           .is_asynchronous = is_gpu,
           .maps_objects = options.memory == MemoryMode::Mapped,
-          .batch = options.batch.value_or(usual_batch)};
+          .batch = options.batch.value_or(usual_batch),
+          .devices = named};
 }
 
-PlanTarget target_for(const DeviceContext& device, const RunOptions& options) {
-  PlanTarget target = target_for(device.device(), options);
+PlanTarget target_for(const OpenedDevices& opened, const RunOptions& options) {
+  const DeviceContext& device = *opened.contexts.front();
+  PlanTarget target = target_for(opened.devices(), options);
   target.is_asynchronous = device.is_asynchronous();
   target.maps_objects = device.memory_for(Purpose::Boundary) != Memory::Device;
   return target;
@@ -261,7 +299,7 @@ PlanTarget suited_to(const Flow& flow, PlanTarget target, const RunOptions& opti
 }
 
 Flow plan(Flow flow, const PlanTarget& target) {
-  for (const auto pass : {with_fusions, with_shared_drops, with_transfers}) {
+  for (const auto pass : {with_fusions, with_shared_drops, with_gathering, with_transfers}) {
     flow = pass(std::move(flow), target);
   }
   find_carried(flow);

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "core/device_context.hpp"
+#include "core/open_device.hpp"
 #include "runtime/flow.hpp"
 #include "runtime/plannable.hpp"
 #include "zerohop/run.hpp"
 
 namespace zerohop {
 
-/// For a device that is open, or for one that need not be there.
-PlanTarget target_for(const DeviceContext& device, const RunOptions& options);
-PlanTarget target_for(Device device, const RunOptions& options);
+/// For devices that are open, or for some that need not be there.
+PlanTarget target_for(const OpenedDevices& opened, const RunOptions& options);
+PlanTarget target_for(const Devices& devices, const RunOptions& options);
 
 /// The same with the batch that the flow's nodes are best served by, unless the options name one.
 PlanTarget suited_to(const Flow& flow, PlanTarget target, const RunOptions& options);

@@ -15,7 +15,12 @@ struct PlanTarget {
   bool is_asynchronous = false;
   /// The host can read the objects that kernels write.
   bool maps_objects = false;
+  /// Of one device.
   int batch = 1;
+  /// All of the run's. `device` is the first, and the others are like it.
+  Devices devices = device;
+
+  int lanes() const { return static_cast<int>(devices.list().size()); }
 };
 
 /// What a built-in node may derive from, beside Node, to take a part in planning.
@@ -39,6 +44,9 @@ class Plannable {
 
   /// It is a source that starts with no set number of streams.
   virtual bool is_open_ended() const { return false; }
+
+  /// It needs no data on a device, and one of it serves all of a run's devices.
+  virtual bool sees_all_streams() const { return false; }
 
  protected:
   ~Plannable() = default;

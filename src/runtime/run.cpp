@@ -12,11 +12,12 @@ Run& Run::operator=(Run&&) noexcept = default;
 Run::~Run() = default;
 
 PushStatus Run::push(Payload payload, const PushOptions& options) {
-  return pipeline_->push(std::move(payload), options, /*may_wait=*/true);
+  return pipeline_->push(std::move(payload), options, std::nullopt);
 }
 
-PushStatus Run::try_push(Payload payload, const PushOptions& options) {
-  return pipeline_->push(std::move(payload), options, /*may_wait=*/false);
+PushStatus Run::try_push(Payload payload, const PushOptions& options,
+                         std::chrono::nanoseconds patience) {
+  return pipeline_->push(std::move(payload), options, patience);
 }
 
 Pulled Run::pull(Timeout timeout) {

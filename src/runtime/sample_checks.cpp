@@ -10,14 +10,19 @@
 namespace zerohop {
 namespace {
 
-/// Whether some image, objects or tensor that the node needs lies in that kind of memory.
-bool needs_any_in(Memory memory, const Sample& sample, const Contract& contract) {
-  const auto lies_there = [&](const Buffer& data) { return data && data.memory() == memory; };
+/// Whether some image, objects or tensor that the node needs passes the test.
+template <class Test>
+bool needs_any(const Sample& sample, const Contract& contract, const Test& lies_there) {
   return (contract.needs_image != Need::No && lies_there(sample.image().buffer())) ||
          (contract.needs_objects != Need::No && lies_there(SampleInternals::objects(sample))) ||
          std::ranges::any_of(contract.needs_tensors, [&](const std::string& name) {
            return lies_there(sample.tensor(name).buffer());
          });
+}
+
+bool needs_any_in(Memory memory, const Sample& sample, const Contract& contract) {
+  return needs_any(sample, contract,
+                   [&](const Buffer& data) { return data && data.memory() == memory; });
 }
 
 Error bad_tensor(const FlowNode& node, const Tensor& tensor, const TensorSpec& promised) {
@@ -46,7 +51,7 @@ void check_tensor(const Sample& sample, const FlowNode& node, const TensorSpec& 
 
 }  // namespace
 
-void check_arriving(const Sample& sample, const FlowNode& node, bool is_asynchronous) {
+void check_arriving(const Sample& sample, const FlowNode& node, const DeviceContext& device) {
   const Contract& contract = node.contract;
   for (const TensorSpec& spec : node.facts.tensors) {
     if (std::ranges::count(contract.needs_tensors, spec.name) > 0) {
@@ -71,10 +76,23 @@ void check_arriving(const Sample& sample, const FlowNode& node, bool is_asynchro
         "raise max_objects in that node's Contract")
         .with_values(std::to_string(count), fmt::format("at most {}", most));
   }
-  if (is_asynchronous && !node.is_transfer && needs_any_in(Memory::Host, sample, contract)) {
+  if (!device.is_asynchronous() || node.is_transfer) {
+    return;
+  }
+  if (needs_any_in(Memory::Host, sample, contract)) {
     throw Error("misconfig.sample",
                 fmt::format("'{}' runs on the GPU, and was given host memory", node.name),
                 "give the node that set it Place::Host, and list what it gives in its Contract");
+  }
+  const Device own = device.device();
+  const auto is_on_another = [&](const Buffer& data) {
+    return !data.host_readable() && data.device().kind == own.kind && data.device() != own;
+  };
+  if (needs_any(sample, contract, is_on_another)) {
+    throw Error("misconfig.sample",
+                fmt::format("'{}' runs on {}, and was given memory of another GPU", node.name,
+                            to_string(own)),
+                "have the node that set it work on NodeContext::device");
   }
 }
 

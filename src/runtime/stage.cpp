@@ -3,19 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "runtime/plan.hpp"
-#include "runtime/sample_checks.hpp"
 
 namespace zerohop {
 namespace {
 
-std::unique_ptr<Queue> make_queue_for(const Contract& contract, const Stage::Shared& shared) {
-  DeviceContext& place = contract.place == Place::Device ? *shared.device : *shared.host;
-  // Short steps go ahead of the network, so that the buffers they hold come back soon.
-  return place.make_queue(contract.prefers_full_batches ? Priority::Normal : Priority::High);
-}
+thread_local const RunShared* own_run = nullptr;
 
 /// Each reader may have a fence for each sample on its edge and in its hands.
 int fences_held_by(std::size_t readers, int batch) {
@@ -24,53 +17,81 @@ int fences_held_by(std::size_t readers, int batch) {
 
 }  // namespace
 
-Stage::Stage(FlowNode planned, Wiring wiring, const Shared& shared)
+Stage::Stage(FlowNode planned, Wiring wiring, const RunShared& shared)
     : planned_(std::move(planned)),
       wiring_(std::move(wiring)),
       shared_(shared),
-      queue_(make_queue_for(planned_.contract, shared)),
-      pools_(queue_->device(), {shared.batch_size, wiring_.kept, planned_.contract.keeps}),
-      node_(std::move(planned_.node)),
-      in_flight_(
-          *queue_, *shared.journal,
-          {.node = planned_.name,
-           .batch_size = shared.batch_size,
-           .fences_downstream = fences_held_by(wiring_.outbox.exits.size(), shared.batch_size),
-           .is_last = wiring_.is_last}),
+      own_streams_(planned_, shared),
+      collected_(1 + planned_.twins.size()),
+      fences_(collected_.size()),
       outbox_(std::move(wiring_.outbox)) {
-  received_.reserve(edge_capacity(shared.batch_size));
-  batch_.reserve(shared.batch_size);
+  const bool is_on_device = planned_.contract.place == Place::Device;
+  const bool has_twins = !planned_.twins.empty();
+  const int count = has_twins || (is_on_device && is_source()) ? shared.lanes() : 1;
+  Lane::Config config{.batch_size = has_twins ? shared.device_batch : shared.batch_size(),
+                      .kept = wiring_.kept,
+                      .fences_downstream = fences_held_by(exits().size(), shared.batch_size()),
+                      .is_last = wiring_.is_last};
+  lanes_.emplace_back(*this, is_on_device ? *shared.devices.front() : *shared.host,
+                      std::move(planned_.node), config);
+  for (config.number = 1; config.number < count; ++config.number) {
+    lanes_.emplace_back(*this, *shared.devices[config.number],
+                        has_twins ? std::move(planned_.twins[config.number - 1]) : nullptr, config);
+  }
+  if (has_twins) {
+    workers_.emplace(count);
+  }
+  received_.reserve(edge_capacity(shared.batch_size()));
+  received_lanes_.reserve(received_.capacity());
 }
 
 Stage::~Stage() {
-  // A node that opened and never ran may have work enqueued on memory that it is about to free.
-  try {
-    queue_->device().bind_thread();
-    queue_->synchronize();
-  } catch (const Error& error) {
-    journal().fail(error);
+  joiner_.reset();
+  // A source's node, which is in the first, uses the others.
+  while (!lanes_.empty()) {
+    lanes_.pop_front();
   }
+}
+
+bool Stage::is_thread_of(const RunShared& run) {
+  return own_run == &run;
+}
+
+template <class Work>
+void Stage::in_each_lane(const Work& work) {
+  if (!workers_) {
+    work(lanes_.front());
+    return;
+  }
+  workers_->for_each(workers_->size(), [&](int number, int /*worker*/) {
+    own_run = &shared_;
+    shared_.devices[number]->bind_thread();
+    work(lanes_[number]);
+  });
 }
 
 void Stage::open() {
   try {
     const WarmUp warm_up;
-    node_->open(*this);
+    own_streams_.open();
+    // One after the other, so that the first one's tuning serves the rest.
+    for (Lane& lane : lanes_) {
+      if (lane.node() != nullptr) {
+        lane.open();
+      }
+    }
     if (wiring_.join) {
-      joiner_ = std::make_unique<Joiner>(*wiring_.join, *wiring_.inbox, *this, [this] {
+      joiner_ = std::make_unique<Joiner>(*wiring_.join, *wiring_.inbox, lanes_.front(), [this] {
         std::ranges::for_each(wiring_.dependent_sources, &Stage::close_input);
       });
     }
   } catch (...) {
     throw current_error(name());
   }
-  if (!has_steps_) {
-    own_step_ = journal().add_step(planned_.contract.name, name());
-  }
-  opened_ = true;
 }
 
 bool Stage::run() noexcept {
+  own_run = &shared_;
   bool has_failed = false;
   const auto attempt = [&](const auto& work) {
     try {
@@ -78,14 +99,14 @@ bool Stage::run() noexcept {
     } catch (const Cancelled&) {
       return;
     } catch (...) {
-      journal().fail(current_error(name()));
+      shared_.journal->fail(current_error(name()));
       has_failed = true;
     }
   };
 
   attempt([this] {
     // A host node's stage waits on the device's fences too.
-    shared_.device->bind_thread();
+    shared_.devices.front()->bind_thread();
     is_source() ? produce() : consume();
   });
   // Earlier stages stop when no reader is left; later ones finish what they have.
@@ -96,11 +117,11 @@ bool Stage::run() noexcept {
     inlet_->cancel();
   }
   if (!has_failed) {
-    attempt([this] { close_node(); });
+    attempt([this] { close_nodes(); });
   }
-  attempt([this] { in_flight_.drain(); });
+  attempt([this] { in_each_lane([](Lane& lane) { lane.drain(); }); });
   received_.clear();
-  batch_.clear();
+  std::ranges::fill(fences_, nullptr);
   if (joiner_) {
     joiner_->clear();
   }
@@ -117,11 +138,26 @@ void Stage::close_input() {
   }
 }
 
+Inlet& Stage::add_inlet(const nodes::Input& options) {
+  const Memory memory = lanes_.front().queue().device().memory_for(Purpose::Device);
+  inlet_ = std::make_unique<Inlet>(lanes_.front().streams(), options, memory, shared_.options,
+                                   *shared_.journal);
+  return *inlet_;
+}
+
+std::vector<StageContext*> Stage::lanes_in_turn() {
+  std::vector<StageContext*> lanes(lanes_.size());
+  for (std::size_t turn = 0; turn < lanes.size(); ++turn) {
+    lanes[turn] = &lanes_[(own_streams_.first_lane() + turn) % lanes.size()];
+  }
+  return lanes;
+}
+
 Stage::State Stage::state() const {
   State state{.has_ended = has_ended_,
               .is_source = is_source(),
-              .has_work_in_flight = in_flight_.is_busy(),
-              .is_starved = pools_.is_starved(),
+              .has_work_in_flight = std::ranges::any_of(lanes_, &Lane::is_busy),
+              .is_starved = std::ranges::any_of(lanes_, &Lane::is_starved),
               .holds_samples = joiner_ && joiner_->holds_samples(),
               .awaited = wiring_.inbox->awaited()};
   for (const Exit& exit : exits()) {
@@ -131,244 +167,128 @@ Stage::State Stage::state() const {
 }
 
 void Stage::produce() {
-  while (!finished_ || !outbox_.is_empty()) {
-    in_flight_.begin();
-    begin_work(batch_size());
-    if (input_closed_ || finished_) {
-      finish();
+  Lane& lane = lanes_.front();
+  while (!own_streams_.is_finished() || !lane.emitted().empty()) {
+    lane.begin();
+    if (input_closed_ || own_streams_.is_finished()) {
+      lane.finish();
     } else {
-      const ProfilerRange range(*shared_.device, name());
-      node_->process({}, *this);
+      lane.produce();
     }
-    pass_on(outbox_.samples());
+    pass_on();
   }
 }
 
 void Stage::consume() {
   while (receive()) {
-    take_batch();
-    const int frames = static_cast<int>(batch_.size());
-    if (frames > 0) {
-      process_batch();
-    }
+    in_each_lane([this](Lane& lane) {
+      take_batch(lane);
+      lane.process();
+    });
+    collect_in_order();
     if (!planned_.contract.makes_streams) {
       outbox_.announce(received_);
     }
     end_streams();
     received_.clear();
-    pass_on(frames);
+    pass_on();
   }
 }
 
 bool Stage::receive() {
   // Waiting for room first gives the batch that much longer to fill.
-  in_flight_.begin();
-  if (joiner_) {
-    return joiner_->take(received_);
-  }
+  std::ranges::for_each(lanes_, &Lane::begin);
   Inbox::Wait wait;
   if (planned_.contract.prefers_full_batches) {
     wait.linger = shared_.options.batch_timeout;
   }
-  return wiring_.inbox->take(received_, batch_size(), wait);
+  const Quota quota(lanes_.front().batch_size(), lanes_.size());
+  const bool has_more =
+      joiner_ ? joiner_->take(received_) : wiring_.inbox->take(received_, quota, wait);
+  received_lanes_.clear();
+  for (const Message& message : received_) {
+    received_lanes_.push_back(message.lane_among(lanes_.size()));
+  }
+  return has_more;
 }
 
-void Stage::take_batch() {
-  const Fence* awaited = nullptr;
-  for (Message& message : received_) {
-    if (!message.is_sample()) {
-      continue;
-    }
-    if (message.fence && message.fence.get() != awaited) {
-      awaited = message.fence.get();
-      queue_->wait(*awaited);
-    }
-    check_arriving(message.sample, planned_, queue_->device().is_asynchronous());
-    in_flight_.hold_input(message.sample);
-    batch_.push_back(std::move(message.sample));
-    if (outbox_.announces()) {
-      message.sample = SampleInternals::envelope(batch_.back());
+void Stage::take_batch(Lane& lane) {
+  const bool keeps_envelopes = outbox_.announces() || is_spread();
+  for (std::size_t index = 0; index < received_.size(); ++index) {
+    if (Message& message = received_[index];
+        &lanes_[received_lanes_[index]] == &lane && message.is_sample()) {
+      Sample envelope = keeps_envelopes ? SampleInternals::envelope(message.sample) : Sample();
+      lane.take(message);
+      message.sample = std::move(envelope);
     }
   }
 }
 
-void Stage::process_batch() {
-  std::optional<WarmUp> warm_up(std::in_place);
-  if (!announce_changes()) {
-    warm_up.reset();
+// Each lane's own order holds, and so each stream's does.
+void Stage::collect_in_order() {
+  for (std::size_t index = 0; is_spread() && index < received_.size(); ++index) {
+    const Sample& given = received_[index].sample;
+    std::vector<Message>& emitted = lanes_[received_lanes_[index]].emitted();
+    for (std::size_t& next = collected_[received_lanes_[index]];
+         next < emitted.size() && emitted[next].sample.stream() == given.stream() &&
+         emitted[next].sample.frame() <= given.frame();
+         ++next) {
+      outbox_.add(std::move(emitted[next]));
+    }
   }
-  begin_work(batch_.size());
-  const ProfilerRange range(*shared_.device, name());
-  node_->process(batch_, *this);
-  batch_.clear();
+  for (std::size_t number = 0; number < collected_.size(); ++number) {
+    collect(number);
+  }
 }
 
-Stage::Form Stage::Form::of(const Sample& sample) {
-  constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
-  Form form{sample.size(), sample.image().size()};
-  for (const NamedTensor& item : SampleInternals::tensors(sample)) {
-    for (const std::int64_t extent : item.tensor.shape()) {
-      form.tensor_shapes = (form.tensor_shapes + extent + 1) * kMixer;
-    }
+void Stage::collect(std::size_t lane) {
+  std::vector<Message>& emitted = lanes_[lane].emitted();
+  for (Message& message : std::span(emitted).subspan(std::exchange(collected_[lane], 0))) {
+    outbox_.add(std::move(message));
   }
-  return form;
-}
-
-bool Stage::announce_changes() {
-  bool any = false;
-  for (const Sample& sample : batch_) {
-    if (sample.stream() >= std::ssize(forms_)) {
-      forms_.resize(sample.stream() + 1);
-    }
-    const Form form = Form::of(sample);
-    const std::optional<Form> before = std::exchange(forms_[sample.stream()], form);
-    if (before == form) {
-      continue;
-    }
-    any = true;
-    before ? node_->stream_changed(sample, *this) : node_->stream_started(sample, *this);
-    if (wiring_.is_last) {
-      journal().add_warm_up();
-    }
-  }
-  return any;
+  emitted.clear();
 }
 
 void Stage::end_streams() {
-  for (Message& message : received_) {
+  for (std::size_t index = 0; index < received_.size(); ++index) {
+    Message& message = received_[index];
     if (message.kind != Message::Kind::StreamEnd) {
       continue;
     }
-    if (const int stream = message.sample.stream(); stream < std::ssize(forms_) && forms_[stream]) {
-      node_->stream_ended(stream, *this);
-    }
+    Lane& lane = lanes_[received_lanes_[index]];
+    lane.queue().device().bind_thread();
+    lane.end_stream_of_input(message.sample.stream());
+    collect(received_lanes_[index]);
     if (!planned_.contract.makes_streams) {
       outbox_.add(std::move(message));
     }
   }
 }
 
-void Stage::begin_work(std::size_t frames) {
-  current_pools().begin_call(frames);
-  if (own_step_) {
-    in_flight_.mark(*own_step_);
+void Stage::pass_on() {
+  for (std::size_t number = 0; number < fences_.size(); ++number) {
+    collect(number);
+    if (is_spread()) {
+      shared_.devices[number]->bind_thread();
+    }
+    fences_[number] = lanes_[number].end();
   }
-}
-
-void Stage::pass_on(int frames) {
-  if (!outbox_.send(in_flight_.end(frames))) {
+  const bool is_read = outbox_.send(fences_);
+  std::ranges::fill(fences_, nullptr);
+  if (!is_read) {
     throw Cancelled();
   }
 }
 
-void Stage::close_node() {
-  in_flight_.begin();
-  node_->close(*this);
+void Stage::close_nodes() {
+  in_each_lane([](Lane& lane) {
+    lane.begin();
+    lane.close();
+  });
   if (planned_.contract.makes_streams) {
-    end_own_streams();
+    own_streams_.end_all(lanes_.front().emitted());
   }
-  pass_on(0);
-}
-
-void Stage::emit(Sample sample) {
-  if (!opened_) {
-    throw Error("misconfig.node", fmt::format("'{}' emitted a sample in open", name()),
-                "emit from process");
-  }
-  check_emitted(sample, planned_);
-  if (auto& entered_at = SampleInternals::entered_at(sample);
-      entered_at.time_since_epoch().count() == 0) {
-    entered_at = std::chrono::steady_clock::now();
-  }
-  in_flight_.hold_output(sample);
-  outbox_.add({.sample = std::move(sample)});
-}
-
-std::vector<std::shared_ptr<const Stream>> Stage::streams() const {
-  std::vector<std::shared_ptr<const Stream>> streams = journal().streams();
-  std::erase_if(streams,
-                [&](const auto& stream) { return !planned_.reaching.contains(stream->node); });
-  return streams;
-}
-
-std::shared_ptr<const Stream> Stage::add_stream(Stream stream) {
-  require_source("added");
-  stream.node = name();
-  stream.index = streams_added_++;
-  stream.name = stream.name.empty() ? stream.source : stream.name;
-  if (is_source()) {
-    journal().expect_frames(stream.expected_frames);
-  }
-  auto added = journal().add_stream(std::move(stream));
-  open_streams_.emplace(added->id, added);
-  return added;
-}
-
-void Stage::end_stream(int stream) {
-  require_source("ended");
-  if (const auto ended = open_streams_.extract(stream)) {
-    outbox_.add({Message::Kind::StreamEnd, Sample(ended.mapped(), 0, 0, {})});
-  }
-}
-
-void Stage::finish() {
-  require_source("finished");
-  end_own_streams();
-  finished_ = true;
-}
-
-void Stage::end_own_streams() {
-  while (!open_streams_.empty()) {
-    end_stream(open_streams_.begin()->first);
-  }
-}
-
-int Stage::await_demand() {
-  const auto end = std::chrono::steady_clock::now() + kSourcePatience;
-  int demand = batch_size();
-  for (const Exit& exit : exits()) {
-    demand = std::min(demand, exit.edge->await_fewer_than(batch_size(), end));
-  }
-  return demand;
-}
-
-void Stage::require_source(const char* action) const {
-  if (!is_source() && !planned_.contract.makes_streams) {
-    throw Error("misconfig.node", fmt::format("'{}' {} a stream, but is no source", name(), action),
-                "give its Contract the role Source");
-  }
-}
-
-int Stage::add_step(std::string step) {
-  has_steps_ = true;
-  return journal().add_step(std::move(step), name());
-}
-
-Inlet& Stage::add_inlet(const nodes::Input& options) {
-  inlet_ = std::make_unique<Inlet>(streams(), options, shared_.options, journal());
-  return *inlet_;
-}
-
-Buffer Stage::acquire(std::size_t size, int pool) {
-  Buffer buffer = current_pools().acquire(size, pool);
-  if (opened_) {
-    // It may be scratch memory, which no sample keeps alive until the device is done.
-    in_flight_.hold_scratch(buffer);
-  }
-  return buffer;
-}
-
-BufferPool& Stage::add_result_pool(Purpose purpose) {
-  return current_pools().add_for_results(purpose);
-}
-
-BufferPool& Stage::add_pool(Purpose purpose, BufferPool::Count count) {
-  return current_pools().add(purpose, count);
-}
-
-StagePools& Stage::current_pools() {
-  pools_.set_streams(static_cast<int>(journal().stream_count()));
-  return pools_;
+  pass_on();
 }
 
 }  // namespace zerohop

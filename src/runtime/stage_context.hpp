@@ -68,6 +68,12 @@ class StageContext : public NodeContext {
   /// for each of its readers, and returns what is missing from one. 0 after kSourcePatience.
   virtual int await_demand() = 0;
 
+  /// False for a stream that this node's twin on another device gets.
+  virtual bool handles(const Stream& stream) const = 0;
+  /// For a source: its context on each of the run's devices, in the order in which its streams
+  /// should go to them. A stream stays on the device of the context that adds it.
+  virtual std::vector<StageContext*> lanes() = 0;
+
  protected:
   ~StageContext() = default;
 };

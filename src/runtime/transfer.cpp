@@ -34,8 +34,9 @@ class TransferNode final : public Node {
     if (!contract.needs_tensors.empty()) {
       kinds.emplace_back("tensors");
     }
+    const std::string_view inward = transfer_.gathers ? kGather : "upload";
     contract.name =
-        fmt::format("{} {}", to_host() ? "download" : "upload", fmt::join(kinds, " and "));
+        fmt::format("{} {}", to_host() ? "download" : inward, fmt::join(kinds, " and "));
     return contract;
   }
 
@@ -71,7 +72,10 @@ class TransferNode final : public Node {
 
   // After a join, some samples may have it on the right side already.
   bool must_move(const Buffer& data) const {
-    return data && (to_host() ? !data.host_readable() : data.memory() != Memory::Device);
+    if (!data || to_host()) {
+      return data && !data.host_readable();
+    }
+    return data.memory() != Memory::Device || data.device() != queue_->device().device();
   }
 
   Buffer copy_of(const Buffer& data, BufferPool& pool, std::size_t size) {
@@ -93,7 +97,10 @@ class TransferNode final : public Node {
       queue_->synchronize();
     }
     for (const auto& [from, to] : detail_copies_) {
-      queue_->copy(from.slice(0, DetailList::in(to_host() ? to : from).header().bytes), to);
+      // Between two devices the host sees neither header.
+      const Buffer& seen = to_host() ? to : from;
+      queue_->copy(seen.host_readable() ? from.slice(0, DetailList::in(seen).header().bytes) : from,
+                   to);
     }
     detail_copies_.clear();
   }

@@ -12,6 +12,8 @@ namespace zerohop {
 struct Transfer {
   Place to = Place::Host;
   std::vector<Item> items;
+  /// It takes them from the run's other devices too.
+  bool gathers = false;
 
   std::unique_ptr<Node> make() const;
 };

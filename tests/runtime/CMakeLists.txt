@@ -1,6 +1,7 @@
 zerohop_test(runtime
   SOURCES
     data_test.cpp
+    devices_test.cpp
     diagnostics_test.cpp
     graph_test.cpp
     join_test.cpp

@@ -184,13 +184,14 @@ TEST(Region, ACropSharesItsPixelsAndGrowsToWholeColourBlocks) {
 std::vector<int> packets_kept(Overflow overflow, std::string_view packets) {
   Journal journal;
   const std::vector streams{journal.add_stream({})};
-  Inlet inlet(streams, {.packets = true}, {.overflow = overflow, .queue_depth = 2}, journal);
+  Inlet inlet(streams, {.packets = true}, Memory::Host, {.overflow = overflow, .queue_depth = 2},
+              journal);
   std::vector<Sample> taken;
   for (const char kind : packets) {
     if (kind == ' ') {
       inlet.take(taken, 10, 0ms);
     } else {
-      inlet.push(Packet{Buffer::allocate(1), Codec::H264, kind == 'K'}, {}, false);
+      inlet.push(Packet{Buffer::allocate(1), Codec::H264, kind == 'K'}, {}, 0ms);
     }
   }
   std::vector<int> frames(taken.size());

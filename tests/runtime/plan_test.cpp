@@ -56,12 +56,12 @@ TEST(Plan, ChecksPathsBeforeAnyNodeOpens) {
               fails_with("io.not_found"));
 }
 
-Flow plan_of(const std::vector<Contract>& contracts, const DeviceContext& device) {
+Flow plan_of(const std::vector<Contract>& contracts, const std::shared_ptr<DeviceContext>& device) {
   Graph graph;
   for (const Contract& contract : contracts) {
     graph.add(Step(contract));
   }
-  return plan(check(graph, {}).flow, target_for(device, {}));
+  return plan(check(graph, {}).flow, target_for(OpenedDevices{{device}}, {}));
 }
 
 const std::vector<Contract> kMainJob{{.name = "camera", .role = Role::Source, .gives_image = true},
@@ -88,15 +88,15 @@ std::vector<std::string> names_in(const Flow& chain) {
 }
 
 TEST(Plan, CopiesAcrossTheBusOnlyWhatIsNeededThere) {
-  EXPECT_THAT(names_in(plan_of(kMainJob, *open_late_device(0))),
+  EXPECT_THAT(names_in(plan_of(kMainJob, open_late_device(0))),
               ElementsAre("camera", "upload images", "detect", "track", "download objects", "text",
                           "more text"));
-  EXPECT_THAT(names_in(plan_of(kMainJob, *open_cpu())),
+  EXPECT_THAT(names_in(plan_of(kMainJob, open_cpu())),
               ElementsAre("camera", "detect", "track", "text", "more text"));
 }
 
 TEST(Plan, TellsEachNodeWhatItsNeighboursMean) {
-  const Flow chain = plan_of(kMainJob, *open_cpu());
+  const Flow chain = plan_of(kMainJob, open_cpu());
   EXPECT_THAT(chain[1].inputs[0].carried, ElementsAre(Item{Item::Kind::Image}));
   EXPECT_THAT(chain[2].inputs[0].carried, ElementsAre(Item{Item::Kind::Objects}));
   EXPECT_EQ(chain[1].facts.weakest_score, 0.1F);

@@ -55,9 +55,9 @@ TEST(Push, NeedsAnInputNode) {
 struct Overflowing {
   explicit Overflowing(Overflow overflow) {
     const std::vector streams{journal.add_stream({}), journal.add_stream({.index = 1})};
-    Inlet inlet(streams, {}, {.overflow = overflow, .queue_depth = 2}, journal);
+    Inlet inlet(streams, {}, Memory::Host, {.overflow = overflow, .queue_depth = 2}, journal);
     for (const int stream : {0, 1, 0, 0, 0, 0}) {
-      statuses.push_back(inlet.push(picture(), {.stream = stream}, false));
+      statuses.push_back(inlet.push(picture(), {.stream = stream}, 0ms));
     }
     std::vector<Sample> taken;
     inlet.take(taken, 10, 0ms);

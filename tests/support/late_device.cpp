@@ -87,12 +87,12 @@ class LateQueue final : public Queue {
 
 class LateDevice final : public DeviceContext {
  public:
-  LateDevice(unsigned seed, std::size_t free_bytes)
-      : next_seed_(seed * 1000), free_bytes_(free_bytes) {}
+  LateDevice(unsigned seed, std::size_t free_bytes, int index)
+      : next_seed_(seed * 1000), free_bytes_(free_bytes), index_(index) {}
 
   std::size_t most_bytes_held() const { return most_held_; }
 
-  Device device() const override { return Device::cpu(); }
+  Device device() const override { return {DeviceKind::Cpu, index_}; }
   std::string name() const override { return "late test device"; }
   bool is_asynchronous() const override { return true; }
   std::size_t free_bytes() const override { return free_bytes_; }
@@ -119,11 +119,12 @@ class LateDevice final : public DeviceContext {
       std::memset(data, kPoison, block.size());
       *held -= counted;
     };
-    return {std::shared_ptr<void>(block.data(), poison), size, memory};
+    return {std::shared_ptr<void>(block.data(), poison), size, memory, device()};
   }
 
   std::atomic<unsigned> next_seed_;
   std::size_t free_bytes_;
+  int index_;
   /// Shared, because memory may outlive its device.
   std::shared_ptr<std::atomic<std::size_t>> held_ = std::make_shared<std::atomic<std::size_t>>();
   std::atomic<std::size_t> most_held_ = 0;
@@ -131,8 +132,8 @@ class LateDevice final : public DeviceContext {
 
 }  // namespace
 
-std::shared_ptr<DeviceContext> open_late_device(unsigned seed, std::size_t free_bytes) {
-  return std::make_shared<LateDevice>(seed, free_bytes);
+std::shared_ptr<DeviceContext> open_late_device(unsigned seed, std::size_t free_bytes, int index) {
+  return std::make_shared<LateDevice>(seed, free_bytes, index);
 }
 
 std::size_t most_bytes_held(const DeviceContext& late_device) {

@@ -11,10 +11,16 @@
 
 namespace zerohop::testing {
 
-/// Builds on a test's own device.
+/// Builds on a test's own devices.
+inline Run build_on(const std::vector<std::shared_ptr<DeviceContext>>& devices, const Graph& graph,
+                    const RunOptions& options = {}) {
+  return Run(
+      std::make_unique<Pipeline>(graph, options, [&] { return OpenedDevices{devices, {}}; }));
+}
+
 inline Run build_on(const std::shared_ptr<DeviceContext>& device, const Graph& graph,
                     const RunOptions& options = {}) {
-  return Run(std::make_unique<Pipeline>(graph, options, [&] { return OpenedDevice{device, {}}; }));
+  return build_on(std::vector{device}, graph, options);
 }
 
 /// Streams of the given lengths, a frame from each in turn. `fill` completes each sample.

@@ -10,6 +10,7 @@
 #include "media/decoder.hpp"
 #include "media/frames/importer.hpp"
 #include "media/live/receiver.hpp"
+#include "media/live/recording_reader.hpp"
 #include "media/live/stills_player.hpp"
 
 namespace zerohop {
@@ -224,16 +225,15 @@ class LiveReader final : public FrameReader {
 
 }  // namespace
 
-bool is_camera(const std::string& source) {
-  return is_network_source(source) || camera_device(source);
-}
-
 std::unique_ptr<FrameReader> open_live(const LiveSource& source, LiveHost& host) {
   require_decoder(source.decode, without_passwords(source.source), host.queue());
   if (source.options.loop && !is_camera(source.source) && !is_plain_file(source.source) &&
       !is_folder(source.source) &&
       (source.source == kStandardStream || is_readable(source.source))) {
     throw Error("misconfig.option", "a pipe cannot be repeated", "name a file, or do not loop");
+  }
+  if (!is_camera(source.source) && !source.options.realtime && !source.options.loop) {
+    return open_recording(source, host);
   }
   if (is_camera(source.source) || is_video(source.source)) {
     return std::make_unique<LiveReader>(source, host);

@@ -34,8 +34,6 @@ struct LiveSource {
   std::optional<double> replay_seconds;
 };
 
-bool is_camera(const std::string& source);
-
 /// A file is opened now, and throws if it is nothing to read. A camera is not called until the
 /// first read, which then waits for as long as it is away. Frames that cannot wait for their reader
 /// have an Arrival.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <fstream>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "core/files.hpp"
+#include "core/lower_case.hpp"
 #include "media/stills/still_header.hpp"
 
 namespace zerohop {
@@ -17,8 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
-  std::string own = path.extension();
-  std::ranges::transform(own, own.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string own = lower_case(path.extension().native());
   return std::ranges::find(extensions, own) != extensions.end();
 }
 

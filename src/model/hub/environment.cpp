@@ -1,10 +1,11 @@
 #include "model/hub/environment.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstdlib>
 #include <initializer_list>
+
+#include "core/lower_case.hpp"
 
 namespace zerohop::hub {
 namespace {
@@ -21,8 +22,8 @@ std::string first_set(std::initializer_list<const char*> names, const char* fall
   return fallback;
 }
 
-bool is_true(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+bool is_true(std::string_view given) {
+  const std::string text = lower_case(given);
   return text == "1" || text == "on" || text == "yes" || text == "true";
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <exception>
 #include <memory>
 #include <new>
@@ -11,6 +10,7 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
 
+#include "core/lower_case.hpp"
 #include "core/shared_library.hpp"
 #include "zerohop/error.hpp"
 #include "zerohop/version.hpp"
@@ -150,8 +150,7 @@ class Exchange {
     if (colon == std::string_view::npos) {
       return;
     }
-    std::string name(line.substr(0, colon));
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    const std::string name = lower_case(line.substr(0, colon));
     std::string value(line.substr(colon + 1));
     value.erase(0, value.find_first_not_of(kSpaces));
     value.erase(value.find_last_not_of(kSpaces) + 1);

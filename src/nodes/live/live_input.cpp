@@ -36,6 +36,7 @@ class LiveInputNode final : public Node, public Plannable, public Reporting, pub
   void open(NodeContext& context) override {
     stage_ = &StageContext::of(context);
     step_ = stage_->add_step("decode");
+    lanes_ = stage_->lanes();
     const int count = static_cast<int>(names_.size());
     for (int index = 0; index < count; ++index) {
       entries_.push_back({make_thread(options_.sources[index], options_.live, names_[index])});
@@ -191,12 +192,23 @@ class LiveInputNode final : public Node, public Plannable, public Reporting, pub
     return name;
   }
 
+  /// The first of those that have the fewest streams.
+  StageContext& idlest_lane() const {
+    const std::scoped_lock lock(lobby_.mutex);
+    return **std::ranges::min_element(lanes_, {}, [&](const StageContext* lane) {
+      return std::ranges::count_if(entries_, [&](const Entry& entry) {
+        return !entry.is_removed && entry.phase != Phase::Ended && &entry.thread->lane() == lane;
+      });
+    });
+  }
+
   std::unique_ptr<LiveStreamThread> make_thread(const std::string& source,
                                                 const LiveOptions& options,
                                                 const std::string& name) {
     return std::make_unique<LiveStreamThread>(
         LiveSource{source, options, options_.decode, stage_->facts().replay_seconds}, name,
-        options_.max_frames.value_or(std::numeric_limits<std::int64_t>::max()), lobby_, *stage_);
+        options_.max_frames.value_or(std::numeric_limits<std::int64_t>::max()), lobby_,
+        idlest_lane());
   }
 
   /// Starts, ends and frees streams. Other threads only append to the list, so places stay good.
@@ -240,6 +252,7 @@ class LiveInputNode final : public Node, public Plannable, public Reporting, pub
   VideoInput options_;
   std::vector<std::string> names_;
   StageContext* stage_ = nullptr;
+  std::vector<StageContext*> lanes_;
   int step_ = 0;
   std::vector<Sample> taken_;
   std::mutex adding_;

@@ -23,7 +23,8 @@ LiveStreamThread::LiveStreamThread(const LiveSource& source, std::string name,
       buffers_(stage.queue().device(), Purpose::Device, {0, 0}),
       stats_{.name = std::move(name),
              .source = without_passwords(source.source),
-             .is_camera = is_camera(source.source)},
+             .is_camera = is_camera(source.source),
+             .device = stage.device()},
       waiting_(stage.options().queue_depth) {}
 
 LiveStreamThread::~LiveStreamThread() {
@@ -182,6 +183,11 @@ void LiveStreamThread::count_dropped(int frames) {
   next_frame_ += frames;
   stats_.dropped_frames += frames;
   stage_.journal().add_dropped(frames);
+}
+
+void LiveStreamThread::defer_error(const Error& error) {
+  stage_.defer_error(error);
+  update([&](StreamStats& stats) { stats.problem = error.what(); });
 }
 
 void LiveStreamThread::update(const std::function<void(StreamStats&)>& change) {

@@ -29,6 +29,8 @@ class LiveStreamThread final : private LiveHost {
   LiveStreamThread(const LiveStreamThread&) = delete;
   LiveStreamThread& operator=(const LiveStreamThread&) = delete;
 
+  const StageContext& lane() const { return stage_; }
+
   /// Any thread may call it once, first. It throws for a file that is nothing to read.
   void open();
   /// In place of `open`: it stays in the report, and gives no frame.
@@ -65,7 +67,7 @@ class LiveStreamThread final : private LiveHost {
   std::stop_token stopping() const override { return stopping_.get_token(); }
   void warn(const std::string& message) override { stage_.journal().warn(message); }
   void chose_decoder(std::string decoder, std::string detail) override;
-  void defer_error(const Error& error) override { stage_.defer_error(error); }
+  void defer_error(const Error& error) override;
   void update(const std::function<void(StreamStats&)>& change) override;
   void count_dropped(int frames) override;
   bool make_room() override;

@@ -49,6 +49,8 @@ class PublishVideoNode final : public Node, public Plannable, public Reporting {
     return contract;
   }
 
+  bool sees_all_streams() const override { return true; }
+
   std::optional<double> replay_seconds() const override {
     return passthrough_ ? std::optional(kSecondsKept) : std::nullopt;
   }

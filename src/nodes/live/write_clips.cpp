@@ -28,6 +28,7 @@ class WriteClipsNode final : public Node, public Plannable {
     return {.name = "write clips", .place = Place::Device, .writes = {options_.folder / ""}};
   }
 
+  bool sees_all_streams() const override { return true; }
   std::optional<double> replay_seconds() const override { return options_.seconds_before; }
 
   void open(NodeContext& context) override {
