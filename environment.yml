@@ -10,6 +10,7 @@ dependencies:
   - ninja=1
   - ccache=4
   - pkg-config
+  - patchelf=0.19
   - ffmpeg=9.0.2=lgpl*
   - onnxruntime-cpp=1.24.2=*cpu
   - libopenvino-intel-cpu-plugin=2026.3

@@ -5,6 +5,8 @@ add_library(zerohop SHARED)
 add_library(zerohop::zerohop ALIAS zerohop)
 target_include_directories(zerohop PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:include>)
+# No release keeps the binary interface of another.
+set_target_properties(zerohop PROPERTIES SOVERSION ${PROJECT_VERSION})
 target_compile_features(zerohop PUBLIC cxx_std_20)
 target_link_options(zerohop PRIVATE LINKER:--no-undefined LINKER:--as-needed)
 
@@ -13,6 +15,14 @@ add_library(zerohop_internals INTERFACE)
 target_include_directories(zerohop_internals INTERFACE ${PROJECT_SOURCE_DIR}/include
                                                        ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(zerohop_internals INTERFACE fmt::fmt Threads::Threads)
+
+if(ZEROHOP_PRECOMPILE)
+  foreach(header algorithm array atomic chrono condition_variable filesystem functional map memory
+                 mutex optional ranges set span string thread variant vector fmt/format.h)
+    target_precompile_headers(zerohop_internals INTERFACE
+                              "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endif()
 
 if(ZEROHOP_CUDA)
   add_library(zerohop_cuda MODULE)

@@ -25,3 +25,6 @@ dependencies:
   - openapi-spec-validator
   - prometheus_client
   - playwright-python
+  - pytorch-cpu=2.10
+  - bubblewrap
+  - psutil

@@ -215,11 +215,11 @@ def sum_and_product(path, names, shape):
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)
 
 
-def slow_detector(path):
+def slow_detector(path, width=192):
     """YOLOv8's layout, after enough arithmetic to take some hundredths of a second."""
     net, random = Builder(), np.random.default_rng(0)
     value = "images"
-    for before, after in [(3, 192), (192, 192), (192, 3)]:
+    for before, after in [(3, width), (width, width), (width, 3)]:
         kernels = net.constant(random.normal(0, 0.01, (after, before, 3, 3)))
         value = net.op("Relu", net.op("Conv", value, kernels, pads=[1] * 4))
     scores = net.head(value, random_filters(2, 0, 1, -9), squash=True)

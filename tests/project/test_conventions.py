@@ -23,8 +23,8 @@ MAY_USE = {
 MAY_USE["nodes"] = set(MAY_USE)
 
 
-def sources(folder):
-    found = [path for path in (ROOT / folder).rglob("*") if path.suffix in SOURCE_ENDINGS]
+def sources(*folders, endings=SOURCE_ENDINGS):
+    found = [path for one in folders for path in (ROOT / one).rglob("*") if path.suffix in endings]
     assert found
     return found
 
@@ -42,7 +42,7 @@ def test_imports_point_down_the_layers():
 
 
 def test_front_ends_use_the_public_headers_alone():
-    for path in sources("cli") + sources("server") + sources("examples") + sources("include"):
+    for path in sources("cli", "server", "python", "examples", "include"):
         assert not {header.split("/")[0] for header in includes(path)} & set(MAY_USE), path
 
 
@@ -64,10 +64,8 @@ def documented_codes():
 
 
 def test_the_docs_list_exactly_the_error_codes_in_use():
-    text = "".join(
-        path.read_text()
-        for path in sources("src") + sources("cli") + sources("server") + sources("include")
-    )
+    files = sources("src", "cli", "server", "include", "python", endings={*SOURCE_ENDINGS, ".py"})
+    text = "".join(path.read_text() for path in files)
     assert documented_codes() == set(re.findall(rf'"({CODE})"', text))
 
 

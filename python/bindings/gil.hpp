@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+
+#include <nanobind/nanobind.h>
+
+// The library's threads take the GIL only to call a Python node. So they never wait for it while
+// they hold one of the library's locks, and Python's work never slows a run of built-in nodes.
+
+namespace zerohop::python {
+
+namespace nb = nanobind;
+
+/// While one lives, other Python threads run.
+class WithoutGil {
+ public:
+  WithoutGil() : state_(PyEval_SaveThread()) {}
+  ~WithoutGil();
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+
+ private:
+  PyThreadState* state_;
+};
+
+/// For the library to call Python under.
+class WithGil {
+ public:
+  WithGil();
+  ~WithGil();
+  WithGil(const WithGil&) = delete;
+  WithGil& operator=(const WithGil&) = delete;
+
+  /// The library is waiting for this thread's Python code to return.
+  static bool is_active();
+
+ private:
+  PyGILState_STATE state_;
+};
+
+template <class Work>
+auto without_gil(const Work& work) {
+  const WithoutGil released;
+  return work();
+}
+
+/// Has `release(thing)` called soon, under the GIL. Any thread may call it, and it never waits.
+void release_later(void (*release)(void*), void* thing);
+
+/// A Python object that any thread may copy and drop.
+class Held {
+ public:
+  explicit Held(nb::object object);
+  nb::handle get() const { return object_.get(); }
+
+ private:
+  std::shared_ptr<PyObject> object_;
+};
+
+/// Throws what a signal handler raises, such as KeyboardInterrupt.
+void check_signals();
+
+/// Python is about to end. What the library drops from now on is left to the system.
+void stop_releasing();
+
+}  // namespace zerohop::python

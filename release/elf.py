@@ -1,0 +1,65 @@
+"""Reading and editing programs and shared libraries."""
+
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run(
+        list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def needs_of(file: Path) -> list[str]:
+    return output_of("patchelf", "--print-needed", file).split()
+
+
+def resolved_needs_of(file: Path) -> dict[str, Path]:
+    """Where the loader finds each library that the file needs, and those that they need."""
+    found = re.findall(r"^\s*(\S+) => (/.*) \(0x", output_of("ldd", file), re.MULTILINE)
+    return {name: Path(path) for name, path in found}
+
+
+def oldest_glibc_for(file: Path) -> tuple[int, int]:
+    with file.open("rb") as stream:
+        section = ELFFile(stream).get_section_by_name(".gnu.version_r")
+        names = (
+            [one.name for _, needed in section.iter_versions() for one in needed] if section else []
+        )
+    minors = re.findall(r"\bGLIBC_2\.(\d+)", " ".join(names))
+    return 2, max(map(int, minors), default=0)
+
+
+def relink(file: Path, new_names: Mapping[str, str], search_path: str) -> None:
+    """Has it call itself by its file's name, and look for its needs by their new names."""
+    for name in needs_of(file):
+        if new_names.get(name, name) != name:
+            output_of("patchelf", "--replace-needed", name, new_names[name], file)
+    if file.name.startswith("lib"):
+        output_of("patchelf", "--set-soname", file.name, file)
+    set_search_path(file, search_path)
+
+
+def set_search_path(file: Path, search_path: str) -> None:
+    # The old one is wiped first, or its text would stay in the file.
+    output_of("patchelf", "--remove-rpath", file)
+    output_of("patchelf", "--set-rpath", search_path, file)
+
+
+def make_symbols_ordinary(file: Path) -> None:
+    """The loader gives a GNU unique symbol one address in the whole process, however its library
+    was loaded. Two copies of libstdc++ then share some of their locale's numbering, and crash."""
+    unique, ordinary, entry_size, place_of_binding = 10, 1, 24, 4
+    with file.open("r+b") as stream:
+        header = ELFFile(stream).get_section_by_name(".dynsym").header
+        stream.seek(header.sh_offset)
+        table = bytearray(stream.read(header.sh_size))
+        for place in range(place_of_binding, len(table), entry_size):
+            if table[place] >> 4 == unique:
+                table[place] = ordinary << 4 | table[place] & 0xF
+        stream.seek(header.sh_offset)
+        stream.write(table)
