@@ -5,11 +5,11 @@ option(ZEROHOP_CUDA "Build the CUDA part, which is loaded only where there is a 
 option(ZEROHOP_PYTHON "Build the Python package, for the Python_EXECUTABLE that has nanobind" OFF)
 option(ZEROHOP_TESTS "Build the tests" ON)
 option(ZEROHOP_WERROR "Treat compiler warnings as errors" OFF)
-option(ZEROHOP_PRECOMPILE "Precompile the usual headers, which clang-tidy cannot read then" OFF)
 set(ZEROHOP_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/Parts.cmake)
 
 add_subdirectory(src/core)

@@ -33,6 +33,7 @@ set_target_properties(zerohop_cli PROPERTIES OUTPUT_NAME zerohop)
 target_compile_options(zerohop_cli PRIVATE -O1)
 target_link_libraries(zerohop_cli PRIVATE zerohop zerohop_server CLI11::CLI11 fmt::fmt
                                           nlohmann_json::nlohmann_json)
+zerohop_precompile(zerohop_cli fmt/format.h nlohmann/json.hpp)
 # Otherwise other libraries would call the server's copies of the standard library's templates.
 target_link_options(zerohop_cli PRIVATE LINKER:--exclude-libs,ALL)
 if(ZEROHOP_CUDA)

@@ -16,27 +16,21 @@ target_include_directories(zerohop_internals INTERFACE ${PROJECT_SOURCE_DIR}/inc
                                                        ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(zerohop_internals INTERFACE fmt::fmt Threads::Threads)
 
-if(ZEROHOP_PRECOMPILE)
-  foreach(header algorithm array atomic chrono condition_variable filesystem functional map memory
-                 mutex optional ranges set span string thread variant vector fmt/format.h)
-    target_precompile_headers(zerohop_internals INTERFACE
-                              "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-  endforeach()
-endif()
-
 if(ZEROHOP_CUDA)
   add_library(zerohop_cuda MODULE)
   target_link_libraries(zerohop_cuda PRIVATE zerohop)
   target_link_options(zerohop_cuda PRIVATE LINKER:--no-undefined LINKER:--as-needed)
 endif()
 
-# zerohop_part(NAME SOURCES ... [LIBRARIES ...] [CUDA_SOURCES ...] [CUDA_LIBRARIES ...])
+# zerohop_part(NAME SOURCES ... [LIBRARIES ...] [PRECOMPILE ...]
+#              [CUDA_SOURCES ...] [CUDA_LIBRARIES ...])
 # defines the object libraries zerohop_NAME and zerohop_NAME_cuda.
 function(zerohop_part name)
-  cmake_parse_arguments(part "" "" "SOURCES;LIBRARIES;CUDA_SOURCES;CUDA_LIBRARIES" ${ARGN})
+  cmake_parse_arguments(part "" "" "SOURCES;LIBRARIES;PRECOMPILE;CUDA_SOURCES;CUDA_LIBRARIES" ${ARGN})
 
   add_library(zerohop_${name} OBJECT ${part_SOURCES})
   target_link_libraries(zerohop_${name} PRIVATE zerohop_internals ${part_LIBRARIES})
+  zerohop_precompile(zerohop_${name} fmt/format.h ${part_PRECOMPILE})
   target_link_libraries(zerohop PRIVATE zerohop_${name})
 
   if(ZEROHOP_CUDA AND part_CUDA_SOURCES)

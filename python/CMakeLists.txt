@@ -5,6 +5,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(zerohop_python LANGUAGES CXX)
   set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   find_package(zerohop REQUIRED)
+  include(../cmake/Precompile.cmake)
 endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
@@ -45,6 +46,7 @@ target_include_directories(zerohop_python SYSTEM PRIVATE ${DLPACK_HEADERS})
 get_target_property(nanobind_library zerohop_python LINK_LIBRARIES)
 target_compile_options(${nanobind_library} PRIVATE -w)
 target_link_libraries(zerohop_python PRIVATE zerohop::zerohop ${CMAKE_DL_LIBS})
+zerohop_precompile(zerohop_python nanobind/nanobind.h)
 
 file(GLOB sources CONFIGURE_DEPENDS zerohop/*.py zerohop/py.typed)
 file(GLOB stale ${package}/*.py)

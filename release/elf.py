@@ -24,14 +24,18 @@ def resolved_needs_of(file: Path) -> dict[str, Path]:
     return {name: Path(path) for name, path in found}
 
 
-def oldest_glibc_for(file: Path) -> tuple[int, int]:
+def versions_needed_by(file: Path) -> list[str]:
+    """Such as GLIBC_2.17."""
     with file.open("rb") as stream:
         section = ELFFile(stream).get_section_by_name(".gnu.version_r")
-        names = (
-            [one.name for _, needed in section.iter_versions() for one in needed] if section else []
-        )
-    minors = re.findall(r"\bGLIBC_2\.(\d+)", " ".join(names))
-    return 2, max(map(int, minors), default=0)
+        libraries = section.iter_versions() if section else []
+        return [version.name for _, versions in libraries for version in versions]
+
+
+def newest_needed(file: Path, prefix: str) -> int:
+    """The greatest number that follows the prefix, among those versions."""
+    numbers = re.findall(rf"\b{re.escape(prefix)}(\d+)", " ".join(versions_needed_by(file)))
+    return max(map(int, numbers), default=0)
 
 
 def relink(file: Path, new_names: Mapping[str, str], search_path: str) -> None:

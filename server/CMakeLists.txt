@@ -33,6 +33,7 @@ target_include_directories(zerohop_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
 target_compile_options(zerohop_server PRIVATE -O1)
 target_link_libraries(zerohop_server PRIVATE zerohop fmt::fmt nlohmann_json::nlohmann_json
                                              Threads::Threads)
+zerohop_precompile(zerohop_server fmt/format.h nlohmann/json.hpp)
 
 set_source_files_properties(rtsp_server.cpp PROPERTIES
   COMPILE_DEFINITIONS ZEROHOP_MEDIAMTX="${ZEROHOP_MEDIAMTX}")

@@ -36,6 +36,12 @@ fs::path find_program() {
       return program;
     }
   }
+  // A release brings its own.
+  std::error_code unknown;
+  const fs::path prefix = fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path();
+  if (fs::path own = prefix / "libexec/mediamtx"; !unknown && access(own.c_str(), X_OK) == 0) {
+    return own;
+  }
   if (access(ZEROHOP_MEDIAMTX, X_OK) != 0) {
     throw Error("resource.library", "--serve-rtsp needs the program mediamtx, and there is none",
                 "put it on the PATH; conda-forge has it");

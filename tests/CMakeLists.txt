@@ -14,6 +14,7 @@ function(zerohop_test name)
   # Test bodies compile several times faster this way, and do little work themselves.
   target_compile_options(${name}_test PRIVATE -O1)
   target_link_libraries(${name}_test PRIVATE test_support ${test_LIBRARIES})
+  zerohop_precompile(${name}_test fmt/format.h gmock/gmock.h)
   if(test_PARTS AND ZEROHOP_SANITIZE)
     list(TRANSFORM test_PARTS PREPEND zerohop_)
     target_link_libraries(${name}_test PRIVATE ${test_PARTS})

@@ -60,5 +60,6 @@ zerohop_part(model
     rewrite/protos.cpp
     trial_inputs.cpp
   LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json ONNX::onnx_proto OpenSSL::Crypto
-            protobuf::libprotobuf)
+            protobuf::libprotobuf
+  PRECOMPILE nlohmann/json.hpp onnx/onnx_pb.h)
 target_include_directories(zerohop_model SYSTEM PRIVATE ${CURL_INCLUDE_DIR})

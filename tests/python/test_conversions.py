@@ -10,14 +10,15 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 import pytest
-import supervision
 from PIL import Image
-from pycocotools import mask as coco_mask
 
 import scenes
 import task_models
 import zerohop
 from raising import fails_with
+
+coco_mask = pytest.importorskip("pycocotools.mask")
+supervision = pytest.importorskip("supervision")
 
 
 @pytest.fixture
