@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 add_executable(zerohop_cli
   accuracy_arguments.cpp
   arguments.cpp
+  ask_command.cpp
   bench_command.cpp
   browser.cpp
   choices.cpp
@@ -14,6 +15,7 @@ add_executable(zerohop_cli
   job.cpp
   job_arguments.cpp
   labels_file.cpp
+  language_arguments.cpp
   live_arguments.cpp
   main.cpp
   model_arguments.cpp
@@ -26,6 +28,7 @@ add_executable(zerohop_cli
   summary_json.cpp
   tally.cpp
   terminal.cpp
+  transcribe_command.cpp
   verify_command.cpp
   writers.cpp)
 set_target_properties(zerohop_cli PROPERTIES OUTPUT_NAME zerohop)
@@ -38,4 +41,7 @@ zerohop_precompile(zerohop_cli fmt/format.h nlohmann/json.hpp)
 target_link_options(zerohop_cli PRIVATE LINKER:--exclude-libs,ALL)
 if(ZEROHOP_CUDA)
   add_dependencies(zerohop_cli zerohop_cuda)
+endif()
+if(TARGET zerohop_gstreamer)
+  add_dependencies(zerohop_cli zerohop_gstreamer)
 endif()

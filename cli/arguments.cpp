@@ -6,6 +6,7 @@
 #include "accuracy_arguments.hpp"
 #include "doctor.hpp"
 #include "job_arguments.hpp"
+#include "language_arguments.hpp"
 #include "model_arguments.hpp"
 
 namespace zerohop::cli {
@@ -30,6 +31,8 @@ std::optional<Job> parse_arguments(int count, const char* const* arguments) {
   add_serve_command(app, job);
   add_plan_command(app, job);
   add_track_command(app, job);
+  add_transcribe_command(app);
+  add_ask_command(app);
   add_inspect_command(app);
   add_pack_command(app);
   add_quantize_command(app);

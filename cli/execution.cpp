@@ -21,7 +21,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int kKilledBySignal = 128;
 constexpr auto kRefreshInterval = std::chrono::milliseconds(100);
 
 /// Says where frames have stopped, once for each stall.
@@ -195,7 +194,7 @@ int exit_status(const Job& job, const Summary& summary) {
   if (!summary.stats.errors.empty()) {
     return kFailure;
   }
-  return summary.interrupted ? kKilledBySignal + interrupting_signal() : 0;
+  return summary.interrupted ? interrupted_status() : 0;
 }
 
 }  // namespace

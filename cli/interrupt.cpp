@@ -41,4 +41,15 @@ int interrupting_signal() {
   return first_signal;
 }
 
+int interrupted_status() {
+  constexpr int kKilledBySignal = 128;
+  return first_signal != 0 ? kKilledBySignal + first_signal : 0;
+}
+
+void exit_if_interrupted() {
+  if (first_signal != 0) {
+    throw Exit{interrupted_status()};
+  }
+}
+
 }  // namespace zerohop::cli

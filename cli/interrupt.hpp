@@ -9,4 +9,13 @@ void catch_interrupts();
 /// The first signal that arrived, or 0.
 int interrupting_signal();
 
+/// Ends the program with this status. Whoever throws it has said why.
+struct Exit {
+  int status = 0;
+};
+
+/// The status that a shell expects after that signal, or 0.
+int interrupted_status();
+void exit_if_interrupted();
+
 }  // namespace zerohop::cli

@@ -37,6 +37,7 @@ bool finds_objects(const Model& model) {
 
 void require_objects_where_needed(const Model& model, const RunArguments& arguments) {
   for (const auto& [is_given, option] : {std::pair{arguments.track, "--track"},
+                                         {arguments.describing.prompt.has_value(), "--describe"},
                                          {!arguments.second_models.empty(), "--then"},
                                          {has_regions(arguments.watch), "a line or a zone"},
                                          {!arguments.watch.blurred.empty(), "--blur"},
@@ -83,6 +84,21 @@ void add_counting(Job& job, const server::KeptClasses& classes, const WatchArgum
   }
 }
 
+void add_describing(Job& job, const RunArguments& arguments) {
+  DescribeArguments given = arguments.describing;
+  const Described of =
+      given.of.value_or(has_regions(arguments.watch) ? Described::Events : Described::Tracks);
+  if (of == Described::Events && !has_regions(arguments.watch) && !job.page) {
+    throw usage_error("there are no events to describe without a line or a zone",
+                      "add --line or --zone");
+  }
+  given.options.cache_folder = arguments.model_options.cache_folder;
+  given.options.on_download = arguments.model_options.on_download;
+  job.graph.add(
+      LanguageModel(given.model, given.options)
+          .describe({.prompt = given.prompt.value_or(""), .of = of, .classes = given.classes}));
+}
+
 // A tracker reports an object only after a few frames, and goes on where the detector has missed
 // it. So what either of them finds is hidden.
 void add_blur(Graph& graph, const std::string& detector, bool tracks, const nodes::Blur& blur) {
@@ -108,8 +124,12 @@ void add_model_nodes(Job& job, const RunArguments& arguments) {
   const server::KeptClasses classes{model.labels(), options.classes};
   classes.require(arguments.staging.of_classes);
   classes.require(watch.blurred);
-  const bool tracks =
-      arguments.track || has_regions(watch) || (job.is_service && finds_objects(model));
+  classes.require(arguments.describing.classes);
+  const bool tracks = arguments.track || has_regions(watch) || arguments.describing.prompt ||
+                      (job.is_service && finds_objects(model));
+  if (arguments.moving_camera && !tracks) {
+    throw usage_error("--moving-camera helps only the tracker", "add --track");
+  }
   if (arguments.predicting.detect_every > 1 && finds_objects(model) && !tracks) {
     throw usage_error("--detect-every leaves frames with no objects unless they are tracked",
                       "add --track, or drop those frames with --max-fps");
@@ -120,6 +140,9 @@ void add_model_nodes(Job& job, const RunArguments& arguments) {
     job.page->has_objects = true;
   }
 
+  if (arguments.moving_camera) {
+    job.graph.add(nodes::TrackPoints()).add(nodes::CameraMotion());
+  }
   const std::string detector = last_node(job.graph.add(model.graph(arguments.predicting)));
   if (tracks) {
     job.graph.add(tracker_for(options.confidence));
@@ -133,6 +156,10 @@ void add_model_nodes(Job& job, const RunArguments& arguments) {
   }
   if (!watch.blurred.empty()) {
     add_blur(job.graph, detector, tracks, {watch.blurred});
+  }
+  // Last, so that what is hidden stays hidden from a server too.
+  if (arguments.describing.prompt) {
+    add_describing(job, arguments);
   }
 }
 
@@ -169,11 +196,17 @@ void require_effect(const Job& job, const RunArguments& arguments, const Writers
   if (arguments.passthrough && (has_regions(watch) || !watch.blurred.empty())) {
     throw usage_error("--backend passthrough finds no object to count or hide", "give a --model");
   }
+  if (arguments.passthrough && (arguments.describing.prompt || arguments.moving_camera)) {
+    throw usage_error("--backend passthrough finds no object to track or describe",
+                      "give a --model");
+  }
   const bool may_count = has_regions(watch) || (job.page && (job.is_service || arguments.track));
-  if ((watch.events_file || watch.clips_folder || watch.sending == Sending::Events) && !may_count) {
+  const bool reports_events = watch.events_file || watch.sending == Sending::Events;
+  if (!may_count && (watch.clips_folder || (reports_events && !arguments.describing.prompt))) {
     throw usage_error("there are no events without a line or a zone", "add --line or --zone");
   }
-  if (!writers.has_pictures() && (watch.has_mosaic || (!watch.blurred.empty() && !job.page))) {
+  if (!writers.has_pictures() &&
+      (watch.has_mosaic || (!watch.blurred.empty() && !job.page && !arguments.describing.prompt))) {
     throw usage_error(fmt::format("{} changes pictures, and none is written",
                                   watch.has_mosaic ? "--mosaic" : "--blur"),
                       "add -o out.mp4, -o rtsp://... or --serve-rtsp");
@@ -196,10 +229,12 @@ void add_input(Job& job, const RunArguments& arguments, bool publishes) {
   for (std::size_t index = 0; index < input.sources.size(); ++index) {
     const std::string given = input.sources[index];
     const std::size_t equals = given.find('=');
-    if (equals < given.find("://") && is_network_source(given.substr(equals + 1))) {
+    const std::string rest = given.substr(equals + 1);
+    if (equals < given.find("://") && !gstreamer_launch(given) &&
+        (is_network_source(rest) || gstreamer_launch(rest))) {
       input.names.resize(index + 1);
       input.names[index] = given.substr(0, equals);
-      input.sources[index] = given.substr(equals + 1);
+      input.sources[index] = rest;
     }
     is_live |= is_camera(input.sources[index].native());
   }
@@ -225,7 +260,7 @@ void OptionArguments::apply_to(Graph& graph) const {
 }
 
 bool is_pipeline(const fs::path& input) {
-  return extension_of(input) == ".json" && !is_network_source(input.string());
+  return extension_of(input) == ".json" && !is_camera(input.string());
 }
 
 void add_run_nodes(Job& job, const RunArguments& arguments) {

@@ -70,6 +70,14 @@ struct WatchArguments {
   server::Options server;
 };
 
+struct DescribeArguments {
+  std::optional<std::string> prompt;
+  std::string model;
+  LanguageModelOptions options;
+  std::optional<Described> of;
+  std::vector<std::string> classes;
+};
+
 struct RunArguments {
   std::vector<std::filesystem::path> inputs;
   std::filesystem::path model;
@@ -81,6 +89,7 @@ struct RunArguments {
   std::optional<std::int64_t> max_frames;
   std::optional<double> max_fps;
   bool track = false;
+  bool moving_camera = false;
   PredictOptions predicting;
   /// The second stages' models and, for each in turn, a file of labels.
   std::vector<std::filesystem::path> second_models;
@@ -91,6 +100,7 @@ struct RunArguments {
   std::optional<std::string> crops_folder;
   LiveOptions live;
   WatchArguments watch;
+  DescribeArguments describing;
 };
 
 bool is_pipeline(const std::filesystem::path& input);

@@ -1,5 +1,6 @@
 #include "job_arguments.hpp"
 
+#include "language_arguments.hpp"
 #include "live_arguments.hpp"
 #include "options.hpp"
 
@@ -54,7 +55,8 @@ void add_output_options(CLI::App& command, Job& job, RunArguments& arguments) {
   command
       .add_option("-o,--output", job.outputs,
                   "x.jsonl, x.csv, x.json for COCO, x.txt for MOTChallenge, x.mp4, dir/ for JPEGs, "
-                  "- for JSON Lines on standard output, rtsp:// or rtp:// for video, or udp://, "
+                  "- for JSON Lines on standard output, rtsp://, rtp:// or gst:PIPELINE for video, "
+                  "or udp://, "
                   "mqtt:// or kafka:// for messages; repeat it for several")
       ->allow_extra_args(false)
       ->option_text("OUT");
@@ -108,19 +110,22 @@ void add_job_arguments(CLI::App& command, Job& job, bool is_serve = false) {
 
   command
       .add_option("INPUT", arguments.inputs,
-                  is_serve
-                      ? "Cameras as [NAME=]ADDRESS, or videos that stand in for them"
-                      : "Videos, images, folders of images, - for standard input, cameras as "
-                        "[NAME=]ADDRESS, or 0 for the webcam: a stream each. Or one pipeline.json")
+                  is_serve ? "Cameras as [NAME=]ADDRESS, or videos that stand in for them"
+                           : "Videos, images, folders of images, - for standard input, cameras as "
+                             "[NAME=]ADDRESS or gst:PIPELINE, or 0 for the webcam: a stream each. "
+                             "Or one pipeline.json")
       ->required(!is_serve)
       ->option_text("...");
   add_model_option(command, arguments.model);
   add_output_options(command, job, arguments);
   command.add_flag("--track", arguments.track, "Give each object an ID that lasts across frames");
+  command.add_flag("--moving-camera", arguments.moving_camera,
+                   "Measure the camera's pans and shakes, so that IDs survive them");
   add_confidence_option(command, arguments.model_options.confidence);
   add_selection_options(command, arguments.model_options);
   add_labels_option(command, arguments.labels);
   add_stage_options(command, arguments);
+  add_describe_options(command, arguments.describing);
   add_size_option(command, arguments.model_options);
   add_cache_option(command, arguments.model_options);
   Choices<std::optional<Backend>> backends(kBackends.begin(), kBackends.end());

@@ -6,6 +6,7 @@
 
 #include "arguments.hpp"
 #include "execution.hpp"
+#include "interrupt.hpp"
 #include "terminal.hpp"
 
 namespace zerohop::cli {
@@ -41,6 +42,8 @@ int main(int count, char** arguments) {
   try {
     const std::optional<cli::Job> job = cli::parse_arguments(count, arguments);
     return job ? cli::execute(*job, start) : 0;
+  } catch (const cli::Exit& exit) {
+    return exit.status;
   } catch (const Error& error) {
     return cli::fail(error);
   } catch (const std::bad_alloc&) {

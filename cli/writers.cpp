@@ -69,7 +69,9 @@ Writers writers_for(Job& job, const RunArguments& arguments) {
     const std::size_t mark = output.find("://");
     const std::string scheme =
         mark == std::string::npos ? "" : server::lower_case(output.substr(0, mark));
-    if (scheme.empty()) {
+    if (const std::optional<std::string> launch = gstreamer_launch(output)) {
+      writers.pictures.add(nodes::WriteGstreamer{*launch});
+    } else if (scheme.empty()) {
       add_file_writer(writers, output, appends);
     } else if (scheme == "rtsp" || scheme == "rtsps" || scheme == "rtp") {
       published.push_back(output);

@@ -1,17 +1,16 @@
 include(CMakePackageConfigHelpers)
 
-# The libraries lie side by side, because libzerohop looks for its CUDA part in its own folder.
+# The libraries lie side by side, because libzerohop looks for its plug-ins in its own folder.
 install(TARGETS zerohop EXPORT zerohop LIBRARY DESTINATION lib)
 install(TARGETS zerohop_cli RUNTIME DESTINATION bin)
-if(ZEROHOP_CUDA)
-  install(TARGETS zerohop_cuda LIBRARY DESTINATION lib)
-endif()
-# Otherwise CMake pads their search paths with empty entries, which mean the working folder.
-foreach(target zerohop zerohop_cli zerohop_cuda)
-  if(TARGET ${target})
-    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+foreach(module zerohop_cuda zerohop_gstreamer zerohop_oaax)
+  if(TARGET ${module})
+    install(TARGETS ${module} LIBRARY DESTINATION lib)
+    list(APPEND modules ${module})
   endif()
 endforeach()
+# Otherwise CMake pads their search paths with empty entries, which mean the working folder.
+set_target_properties(zerohop zerohop_cli ${modules} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 install(DIRECTORY include/zerohop DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/zerohop)
 

@@ -33,7 +33,7 @@ endif()
 if(ZEROHOP_CUDA)
   # Turing and later. Machine code runs on the later cards of its major version, and the driver
   # compiles the PTX for any others.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90-real 120-real 80-virtual)
   endif()
   set(CMAKE_CUDA_STANDARD 20)

@@ -26,5 +26,8 @@ dependencies:
   - prometheus_client
   - playwright-python
   - pytorch-cpu=2.10
+  - torchvision=0.25=cpu*
+  - gguf
+  - safetensors
   - bubblewrap
   - psutil

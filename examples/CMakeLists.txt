@@ -5,8 +5,9 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(zerohop REQUIRED)
 endif()
 
-foreach(example between_steps count_tracks first_model preprocess push_frames raw_tensors
-                run_pipeline second_stage transcode two_branches watch_door)
+foreach(example between_steps count_tracks first_model follow_camera pillars preprocess push_frames
+                raw_tensors run_pipeline second_stage summarize transcode two_branches two_models
+                watch_door)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE zerohop::zerohop)
 endforeach()

@@ -29,6 +29,7 @@ nanobind_add_module(zerohop_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN zer
   bindings/fields.cpp
   bindings/gil.cpp
   bindings/graph.cpp
+  bindings/language.cpp
   bindings/model.cpp
   bindings/module.cpp
   bindings/node_call.cpp
@@ -37,9 +38,11 @@ nanobind_add_module(zerohop_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN zer
   bindings/regions.cpp
   bindings/reports.cpp
   bindings/run.cpp
+  bindings/runtime.cpp
   bindings/sample.cpp
   bindings/stats.cpp
-  bindings/stream_nodes.cpp)
+  bindings/stream_nodes.cpp
+  bindings/vision_nodes.cpp)
 set_target_properties(zerohop_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(zerohop_python SYSTEM PRIVATE ${DLPACK_HEADERS})
 # nanobind's own sources are not held to zerohop's warnings.

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "server/endpoint.hpp"
+#include "zerohop/detail/child_process.hpp"
 
 namespace zerohop::server {
 
@@ -13,9 +14,8 @@ struct RtspOptions {
   /// Readers give it as the password of the user "zerohop". Empty lets anyone read who can connect.
   std::string token;
   /// Only this program may publish.
-  std::string publisher_password = random_password();
+  std::string publisher_password = detail::random_secret();
 
-  static std::string random_password();
   /// For nodes::PublishVideo.
   std::string publishing_address() const;
 };

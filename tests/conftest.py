@@ -6,6 +6,7 @@ import pytest
 import loopback
 import scenes
 import toy_models
+from chat_server import ChatServer
 from footage import Footage
 from program import Program
 
@@ -75,6 +76,19 @@ def device(request, gpu_refusal):
         assert "ZEROHOP_REQUIRE_GPU" not in os.environ, gpu_refusal
         pytest.skip("no GPU")
     return request.param
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Real media, weights and sweeps."""
+    if "ZEROHOP_TEST_DATA" not in os.environ:
+        pytest.skip("ZEROHOP_TEST_DATA is not set")
+    return Path(os.environ["ZEROHOP_TEST_DATA"])
+
+
+@pytest.fixture
+def chat_server(peers):
+    return ChatServer(peers)
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ std::string to_json(const Sample& sample);
 /// `event` is one of the sample's.
 std::string to_json(const Sample& sample, const Event& event);
 std::string to_json(const RegionCount& count);
+std::string to_json(const Description& description);
 std::string to_json(const StreamStats& stream);
 std::string to_json(const DeliveryStats& delivery);
 

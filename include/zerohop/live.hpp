@@ -41,7 +41,9 @@ struct LiveStream {
 bool is_network_source(std::string_view source);
 /// The V4L2 device that a source stands for, if any: `0` is /dev/video0, unless a file is named so.
 std::optional<std::string> camera_device(std::string_view source);
-/// Whether it is either of those.
+/// What follows `gst:` in a source or an output, unless a file is named so.
+std::optional<std::string> gstreamer_launch(std::string_view name);
+/// Whether it is any of those.
 bool is_camera(std::string_view source);
 
 /// The text, with `***` in place of the password and the tokens of each address in it.

@@ -97,6 +97,8 @@ class Model {
   /// Reads any ONNX file, or a package. `hf://owner/repository[@revision][/file]` downloads one
   /// from Hugging Face, the first time.
   explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
+  /// The same from a file's bytes, which it copies. Pipeline files cannot name such a model.
+  static Model from_bytes(std::string_view bytes, const ModelOptions& options = {});
 
   /// The path or `hf://` name that it was opened by, as that was written.
   const std::filesystem::path& name() const;
@@ -155,6 +157,10 @@ class Model {
                       const VerifyOptions& options = {}) const;
 
  private:
+  friend class Runtime;
+
+  explicit Model(std::shared_ptr<const LoadedModel> loaded);
+
   std::shared_ptr<const LoadedModel> loaded_;
   std::shared_ptr<ModelCalls> calls_;
 };

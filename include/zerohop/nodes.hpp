@@ -21,9 +21,9 @@ namespace zerohop::nodes {
 /// Reads videos, images and folders of images, each as one stream, in (frame, stream) order.
 /// `-` is standard input. A source that fails costs only its own stream, unless all do.
 ///
-/// A source may be a camera too: an rtsp, rtsps, http or https address, or a V4L2 device. With one
-/// of those, or with `realtime`, `loop` or `stays_open`, frames go on in the order in which they
-/// come.
+/// A source may be a camera too: an rtsp, rtsps, http or https address, a V4L2 device, or `gst:`
+/// and the start of a GStreamer pipeline. With one of those, or with `realtime`, `loop` or
+/// `stays_open`, frames go on in the order in which they come.
 struct VideoInput {
   static constexpr std::string_view kType = "video_input";
 
@@ -86,7 +86,7 @@ struct VideoRate {
   std::unique_ptr<Node> make() const;
 };
 
-/// Replaces each frame's objects with tracked ones.
+/// Replaces each frame's objects with tracked ones. It follows a CameraMotion node before it.
 struct Track {
   static constexpr std::string_view kType = "track";
 
@@ -111,18 +111,23 @@ enum class ResultFormat {
   MotChallenge,
   /// A COCO data set. It is whole only once the run has ended.
   Coco,
-  /// JSON Lines, with a line for each event.
+  /// JSON Lines, with a line for each event and for each description.
   Events,
+  /// A Transcribe node's phrases: as JSON Lines, and as subtitles. With several streams each gets
+  /// subtitles of its own, as for MotChallenge.
+  Transcript,
+  Srt,
+  WebVtt,
 };
 
-/// Writes each frame's objects as text.
+/// Writes each frame's results as text.
 struct WriteResults {
   static constexpr std::string_view kType = "write_results";
 
   /// "-" is standard output.
   std::filesystem::path path;
   ResultFormat format = ResultFormat::JsonLines;
-  /// Keeps what the file holds. Not for COCO.
+  /// Keeps what the file holds. Not for COCO or subtitles.
   bool append = false;
 
   std::unique_ptr<Node> make() const;
@@ -166,6 +171,17 @@ struct WriteVideo {
   static constexpr std::string_view kType = "write_video";
 
   std::filesystem::path path;
+
+  std::unique_ptr<Node> make() const;
+};
+
+/// Feeds each stream's images, with their times, into a GStreamer pipeline of its own.
+struct WriteGstreamer {
+  static constexpr std::string_view kType = "write_gstreamer";
+
+  /// As gst-launch-1.0 takes it, without a source. `{name}` stands for the stream's name, and is
+  /// needed where there are several.
+  std::string launch;
 
   std::unique_ptr<Node> make() const;
 };

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "zerohop/description.hpp"
 #include "zerohop/details.hpp"
 #include "zerohop/image.hpp"
 #include "zerohop/object.hpp"
@@ -134,6 +135,12 @@ class Sample {
   void add_events(std::span<const Event> events);
   std::span<const RegionCount> counts() const;
 
+  /// The answers that have come from a language model since the stream's frame before. Those for a
+  /// stream that has ended come with another's frame.
+  std::span<const Description> descriptions() const;
+  /// What it has said of the object's track. Empty until then.
+  std::string_view description(const Object& object) const;
+
   const Packet& packet() const { return packet_; }
   void set_packet(Packet packet);
 
@@ -160,6 +167,8 @@ class Sample {
   std::shared_ptr<const Attributes> attributes_;
   std::shared_ptr<const std::vector<Event>> events_;
   std::shared_ptr<const std::vector<RegionCount>> counts_;
+  std::shared_ptr<const std::vector<Description>> descriptions_;
+  std::shared_ptr<const std::map<int, std::string>> track_texts_;
   std::optional<std::chrono::system_clock::time_point> capture_time_;
   std::chrono::steady_clock::time_point entered_at_;
 };

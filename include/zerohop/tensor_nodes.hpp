@@ -1,13 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "zerohop/node.hpp"
 
-// The built-in nodes that turn one tensor into another. Each runs on the run's device.
+// The built-in nodes that turn tensors into others. Each runs on the run's device.
 //
 // `tensor` names the one to read, and may be left empty where only one arrives. The result replaces
 // it, unless `output` gives the result a name of its own. A negative axis counts from the last.
@@ -68,6 +69,32 @@ struct ArgMax {
   bool keep_axis = false;
   std::string tensor;
   std::string output;
+
+  std::unique_ptr<Node> make() const;
+};
+
+/// The first stage of an R-CNN after its head, as torchvision has it: the best anchors of each
+/// level become boxes, and those are suppressed within their level. It gives `proposals`, float32
+/// [max_proposals, 4], best first; `proposal_scores`; and `proposal_count`, after which all is 0.
+struct RegionProposals {
+  static constexpr std::string_view kType = "region_proposals";
+
+  /// For each level: the float32 tensors [1, anchors, y, x] of logits and [1, anchors * 4, y, x].
+  std::vector<std::string> objectness;
+  std::vector<std::string> deltas;
+  /// For each level, its anchors' sides. There is an anchor for each ratio and, within that, side.
+  std::vector<std::vector<float>> anchor_sizes;
+  /// Height over width.
+  std::vector<float> aspect_ratios{0.5F, 1, 2};
+  /// Of the network's input, and of the picture in it where that is padded.
+  Size size;
+  std::optional<Size> picture_size;
+  int max_per_level = 1000;
+  int max_proposals = 1000;
+  float iou = 0.7F;
+  float min_score = 0;
+  /// Boxes with a shorter side are dropped.
+  float min_side = 0.001F;
 
   std::unique_ptr<Node> make() const;
 };

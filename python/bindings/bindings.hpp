@@ -14,9 +14,12 @@ void bind_stats(nanobind::module_& module);
 void bind_reports(nanobind::module_& module);
 void bind_stream_nodes(nanobind::module_& module);
 void bind_data_nodes(nanobind::module_& module);
+void bind_vision_nodes(nanobind::module_& module);
 void bind_python_nodes(nanobind::module_& module);
 void bind_run(nanobind::module_& module);
 void bind_graph(nanobind::module_& module);
 void bind_model(nanobind::module_& module);
+void bind_runtime(nanobind::module_& module);
+void bind_language(nanobind::module_& module);
 
 }  // namespace zerohop::python

@@ -16,6 +16,12 @@ Lent<Image> image_from(nb::handle array, PixelFormat format = PixelFormat::Rgb);
 Tensors tensors_from(nb::handle mapping);
 bool is_mapping(nb::handle object);
 
+/// A network's inputs: arrays by name, or one array for a network that has one.
+using GivenInputs = Given<std::variant<AnyArray, std::map<std::string, AnyArray>>>;
+inline Tensors inputs_from(nb::handle given) {
+  return is_mapping(given) ? tensors_from(given) : Tensors{{"input", tensor_from(given)}};
+}
+
 using LentTensors = std::map<std::string, Lent<Tensor>>;
 LentTensors lent(const Tensors& tensors, const std::shared_ptr<NodeCall>& call = nullptr);
 

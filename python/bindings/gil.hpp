@@ -1,6 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
+#include <functional>
 #include <memory>
+#include <optional>
 
 #include <nanobind/nanobind.h>
 
@@ -59,6 +63,35 @@ class Held {
 
 /// Throws what a signal handler raises, such as KeyboardInterrupt.
 void check_signals();
+
+/// Long work then heeds Ctrl-C too.
+template <class Progress>
+void heed_signals(std::function<void(const Progress&)>& callback) {
+  callback = [own = std::move(callback)](const Progress& progress) {
+    const nb::gil_scoped_acquire gil;
+    check_signals();
+    if (own) {
+      own(progress);
+    }
+  };
+}
+
+/// Calls `attempt(patience)` until that returns true or the seconds are up, and heeds Ctrl-C
+/// between calls.
+template <class Attempt>
+void keep_trying(std::optional<double> seconds, const Attempt& attempt) {
+  using Duration = std::chrono::duration<double>;
+  constexpr Duration kLongestWait(0.05);
+  const auto start = std::chrono::steady_clock::now();
+  for (bool is_done = false; !is_done;) {
+    check_signals();
+    const Duration spent = std::chrono::steady_clock::now() - start;
+    const Duration left = seconds ? Duration(*seconds) - spent : Duration::max();
+    const auto patience = std::chrono::duration_cast<std::chrono::nanoseconds>(
+        left > Duration::zero() ? std::min(left, kLongestWait) : Duration::zero());
+    is_done = attempt(patience) || !(left > kLongestWait);
+  }
+}
 
 /// Python is about to end. What the library drops from now on is left to the system.
 void stop_releasing();

@@ -16,18 +16,6 @@ using Frame = Lent<Sample>;
 constexpr const char* kProgress = "Called as the work goes on. Raising ends it.";
 constexpr const char* kBatch = "None leaves it to the device.";
 
-/// Long work then heeds Ctrl-C too.
-template <class Progress>
-void heed_signals(std::function<void(const Progress&)>& callback) {
-  callback = [own = std::move(callback)](const Progress& progress) {
-    const nb::gil_scoped_acquire gil;
-    check_signals();
-    if (own) {
-      own(progress);
-    }
-  };
-}
-
 void add_opening(nb::class_<Model>& type) {
   Keywords<ModelOptions, Model*, Path>::define(
       type, "__init__",
@@ -121,18 +109,13 @@ void add_calls(nb::class_<Model>& type) {
       field("device", &CallOptions::device, "'auto' follows data that is on a GPU.");
   const auto batch =
       field("batch", &CallOptions::batch, "The most images that go through the network together.");
-  using Inputs = Given<std::variant<AnyArray, std::map<std::string, AnyArray>>>;
-  Keywords<CallOptions, const Model&, Inputs>::define(
+  Keywords<CallOptions, const Model&, GivenInputs>::define(
       type, "infer",
       "The network's raw outputs for one array, or for arrays by name. They are on the host, and "
       "yours to keep.",
-      [](const Model& model, Inputs inputs, const CallOptions& options) {
-        if (is_mapping(inputs.source)) {
-          const Tensors tensors = tensors_from(inputs.source);
-          return lent(without_gil([&] { return model.run(tensors, options); }));
-        }
-        const Tensor tensor = tensor_from(inputs.source);
-        return lent(without_gil([&] { return model.run(tensor, options); }));
+      [](const Model& model, GivenInputs inputs, const CallOptions& options) {
+        const Tensors tensors = inputs_from(inputs.source);
+        return lent(without_gil([&] { return model.run(tensors, options); }));
       },
       std::tuple("inputs"_a, nb::kw_only()), device);
   Keywords<CallOptions, const Model&, const AnyArray&>::define(

@@ -16,8 +16,11 @@ NB_MODULE(_core, module) {
   bind_reports(module);
   bind_stream_nodes(module);
   bind_data_nodes(module);
+  bind_vision_nodes(module);
   bind_python_nodes(module);
   bind_run(module);
   bind_graph(module);
   bind_model(module);
+  bind_runtime(module);
+  bind_language(module);
 }

@@ -8,11 +8,6 @@
 namespace zerohop::python {
 namespace {
 
-using Duration = std::chrono::duration<double>;
-
-/// The longest that Ctrl-C goes unheeded.
-constexpr Duration kLongestWait(0.05);
-
 /// The GIL guards both. They are never destroyed, because that would wait for threads.
 std::set<OpenRun*>& open_runs() {
   static auto* const runs = new std::set<OpenRun*>;
@@ -73,26 +68,24 @@ std::shared_ptr<Run> OpenRun::current() {
 
 template <class Attempt>
 void OpenRun::persist(Seconds timeout, const Attempt& attempt) {
-  const auto start = std::chrono::steady_clock::now();
-  for (bool is_done = false; !is_done;) {
-    check_signals();
-    const Duration spent = std::chrono::steady_clock::now() - start;
-    const Duration left = timeout ? Duration(*timeout) - spent : Duration::max();
-    const auto patience = std::chrono::duration_cast<std::chrono::nanoseconds>(
-        left > Duration::zero() ? std::min(left, kLongestWait) : Duration::zero());
-    std::vector<std::string> warnings;
-    is_done = true;
-    use([&](Run& run) {
-      // First, so that a warning that is made an error costs no result.
-      if (const std::size_t count = run.problem_count(); problems_seen_.exchange(count) != count) {
-        warnings = run.stats().warnings;
-        is_done = false;
-        return;
+  keep_trying(timeout, [&](std::chrono::nanoseconds patience) {
+    // First, so that a warning that is made an error costs no result.
+    for (bool is_done = true;;) {
+      std::optional<std::vector<std::string>> warnings;
+      use([&](Run& run) {
+        if (const std::size_t count = run.problem_count();
+            problems_seen_.exchange(count) != count) {
+          warnings = run.stats().warnings;
+        } else {
+          is_done = attempt(run, patience);
+        }
+      });
+      if (!warnings) {
+        return is_done;
       }
-      is_done = attempt(run, patience) || !(left > kLongestWait);
-    });
-    show_warnings(warnings);
-  }
+      show_warnings(*warnings);
+    }
+  });
 }
 
 void OpenRun::show_warnings(const std::vector<std::string>& all) {

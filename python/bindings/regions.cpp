@@ -30,6 +30,14 @@ void bind_regions(nb::module_& module) {
       field("occupancy", &Event::occupancy, "The objects in the zone afterwards."),
       field("dwell_seconds", &Event::dwell_seconds, "How long one that left had stayed."),
       field("clip", &Event::clip, "The file in which a WriteClips node saves it, or empty."));
+  bind_record<Description>(
+      module, "Description", "What a language model said of a track, or of an event.",
+      field("stream", &Description::stream), field("stream_name", &Description::stream_name),
+      field("frame", &Description::frame, "The one that it was shown."),
+      field("time", &Description::time), field("track_id", &Description::track),
+      field("class_id", &Description::class_id), field("label", &Description::label),
+      field("event", &Description::event, "None if it is of a track."),
+      field("text", &Description::text));
   bind_record<Totals>(
       module, "Totals", "What has gone in and out.", field("went_in", &Totals::in),
       field("went_out", &Totals::out),

@@ -323,6 +323,18 @@ void add_objects(nb::class_<Frame>& type) {
       "counts",
       [](const Frame& frame) { return std::vector(frame.counts().begin(), frame.counts().end()); },
       "Their totals after it.");
+  type.def_prop_ro(
+      "descriptions",
+      [](const Frame& frame) {
+        return std::vector(frame.descriptions().begin(), frame.descriptions().end());
+      },
+      "The answers that have come from a language model since the frame before.");
+  type.def(
+      "description",
+      [](const Frame& frame, const Object& object) {
+        return std::string(frame.description(object));
+      },
+      "of"_a, "What it has said of the object's track. Empty until then.");
 }
 
 void add_details(nb::class_<Frame>& type) {

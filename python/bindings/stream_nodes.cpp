@@ -74,11 +74,11 @@ void bind_flow(nb::module_& module) {
 }
 
 void bind_writers(nb::module_& module) {
-  bind_node<WriteResults>(
-      module, "WriteResults", "Writes each frame's objects as text.",
-      field("path", &WriteResults::path, "'-' is standard output.").required(),
-      field("format", &WriteResults::format),
-      field("append", &WriteResults::append, "Keeps what the file holds. Not for COCO."));
+  bind_node<WriteResults>(module, "WriteResults", "Writes each frame's results as text.",
+                          field("path", &WriteResults::path, "'-' is standard output.").required(),
+                          field("format", &WriteResults::format),
+                          field("append", &WriteResults::append,
+                                "Keeps what the file holds. Not for COCO or subtitles."));
   bind_node<WriteLabels>(
       module, "WriteLabels", "Writes a YOLO label file for each frame.",
       field("folder", &WriteLabels::folder).required(),
@@ -92,6 +92,11 @@ void bind_writers(nb::module_& module) {
   bind_node<WriteVideo>(
       module, "WriteVideo", "Writes H.264 in MP4, with the input's sound.",
       field("path", &WriteVideo::path, "With several streams, out.mp4 becomes out-NAME.mp4.")
+          .required());
+  bind_node<WriteGstreamer>(
+      module, "WriteGstreamer", "Feeds each stream's images into a GStreamer pipeline of its own.",
+      field("launch", &WriteGstreamer::launch,
+            "As for gst-launch-1.0, without a source. {name} stands for the stream's name.")
           .required());
   bind_node<WriteClips>(module, "WriteClips",
                         "Saves what VideoInput read around each event, without encoding it again.",
@@ -123,7 +128,7 @@ void bind_stream_nodes(nb::module_& module) {
   bind_sources(module);
   module.def(
       "is_camera", [](const std::string& source) { return is_camera(source); }, nb::arg("source"),
-      "Whether a source is an address or a V4L2 device.");
+      "Whether a source is an address, a V4L2 device or a GStreamer pipeline.");
   bind_flow(module);
   bind_writers(module);
 }

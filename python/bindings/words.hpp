@@ -55,6 +55,11 @@ inline constexpr auto kWords<Backend> =
                Word{"openvino", Backend::OpenVino});
 
 template <>
+inline constexpr auto kWords<ChatEnding> =
+    vocabulary(Word{"finished", ChatEnding::Finished}, Word{"length", ChatEnding::Length},
+               Word{"cancelled", ChatEnding::Cancelled});
+
+template <>
 inline constexpr auto kWords<Codec> =
     vocabulary(Word{"h264", Codec::H264}, Word{"hevc", Codec::Hevc}, Word{"mjpeg", Codec::Mjpeg});
 
@@ -74,6 +79,10 @@ template <>
 inline constexpr auto kWords<DecodeMode> =
     vocabulary(Word{"auto", DecodeMode::Auto}, Word{"hardware", DecodeMode::Hardware},
                Word{"software", DecodeMode::Software});
+
+template <>
+inline constexpr auto kWords<Described> =
+    vocabulary(Word{"tracks", Described::Tracks}, Word{"events", Described::Events});
 
 template <>
 inline constexpr auto kWords<Direction> =
@@ -142,6 +151,11 @@ inline constexpr auto kWords<RtspTransport> =
     vocabulary(Word{"tcp", RtspTransport::Tcp}, Word{"udp", RtspTransport::Udp});
 
 template <>
+inline constexpr auto kWords<Speaker> =
+    vocabulary(Word{"system", Speaker::System}, Word{"user", Speaker::User},
+               Word{"assistant", Speaker::Assistant});
+
+template <>
 inline constexpr auto kWords<StreamState> =
     vocabulary(Word{"connecting", StreamState::Connecting},
                Word{"awaiting_keyframe", StreamState::AwaitingKeyframe},
@@ -169,10 +183,12 @@ inline constexpr auto kWords<nodes::ResizeFit> = vocabulary(
     Word{"crop", nodes::ResizeFit::Crop}, Word{"shrink", nodes::ResizeFit::Shrink});
 
 template <>
-inline constexpr auto kWords<nodes::ResultFormat> = vocabulary(
-    Word{"jsonl", nodes::ResultFormat::JsonLines}, Word{"csv", nodes::ResultFormat::Csv},
-    Word{"mot", nodes::ResultFormat::MotChallenge}, Word{"coco", nodes::ResultFormat::Coco},
-    Word{"events", nodes::ResultFormat::Events});
+inline constexpr auto kWords<nodes::ResultFormat> =
+    vocabulary(Word{"jsonl", nodes::ResultFormat::JsonLines}, Word{"csv", nodes::ResultFormat::Csv},
+               Word{"mot", nodes::ResultFormat::MotChallenge},
+               Word{"coco", nodes::ResultFormat::Coco}, Word{"events", nodes::ResultFormat::Events},
+               Word{"transcript", nodes::ResultFormat::Transcript},
+               Word{"srt", nodes::ResultFormat::Srt}, Word{"vtt", nodes::ResultFormat::WebVtt});
 
 template <>
 inline constexpr auto kWords<nodes::TensorLayout> =

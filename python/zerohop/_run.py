@@ -22,6 +22,7 @@ def run(
     model: FilePath | Model,
     *,
     track: bool = False,
+    moving_camera: bool = False,
     images: bool | Literal["device"] = False,
     draw: bool = False,
     output: FilePath | Sequence[FilePath] = (),
@@ -40,10 +41,12 @@ def run(
             several, each of which is a stream; or a `nodes.VideoInput`, for its options.
         model: An ONNX file, a package, an hf:// name, or a Model.
         track: Gives each object an ID that it keeps from frame to frame.
+        moving_camera: Measures the camera's pans and shakes, so that IDs survive them.
         images: True gives each frame its `image`, as RGB that is yours to keep. 'device' lends it
             where it lies, which on a GPU copies nothing; you may hold eight at a time.
         draw: Those images show the results.
-        output: Files to write as the run goes: .mp4 with the results drawn, .jsonl or .csv.
+        output: Files to write as the run goes: .mp4 or gst:PIPELINE with the results drawn, .jsonl
+            or .csv.
         regions: Lines and zones to count at. They turn tracking on.
         then: Further parts that each frame goes through, such as a function of yours or a
             classifier's `second_stage()`.
@@ -58,13 +61,17 @@ def run(
     if draw and not images:
         raise _bad_option("draw changes images, and none is asked for", "add images=True")
     reader = _reader(source, max_frames)
-    graph = Graph(reader, analysis(model, track or bool(regions), detect_every, **model_options))
+    tracks = track or bool(regions)
+    if moving_camera and not tracks:
+        raise _bad_option("moving_camera helps only the tracker", "add track=True")
+    motion = [nodes.TrackPoints(), nodes.CameraMotion()] if moving_camera else []
+    graph = Graph(reader, *motion, analysis(model, tracks, detect_every, **model_options))
     for part in then:
         graph.add(part)
     if regions:
         lines = [region for region in regions if isinstance(region, Line)]
         graph.add(nodes.Count(lines, [one for one in regions if not isinstance(one, Line)]))
-    _add_endings(graph, _paths(output), images, draw)
+    _add_endings(graph, listed_paths(output), images, draw)
 
     graph.options = RunOptions(device=device, batch=batch)
     if reader.realtime or any(map(is_camera, reader.sources)):
@@ -99,7 +106,7 @@ def _bad_option(cause: str, remedy: str) -> Error:
     return Error("misconfig.option", cause, remedy)
 
 
-def _paths(given: Source | Iterable[Source]) -> list[FilePath]:
+def listed_paths(given: Source | Iterable[Source]) -> list[FilePath]:
     several = [given] if isinstance(given, str | bytes | os.PathLike | int) else given
     return [str(one) if isinstance(one, int) else one for one in several]
 
@@ -108,7 +115,7 @@ def _reader(
     source: Source | Iterable[Source] | nodes.VideoInput, max_frames: int | None
 ) -> nodes.VideoInput:
     if not isinstance(source, nodes.VideoInput):
-        source = nodes.VideoInput(_paths(source))
+        source = nodes.VideoInput(listed_paths(source))
     return source if max_frames is None else source.replace(max_frames=max_frames)
 
 
@@ -118,6 +125,8 @@ def _add_endings(
     videos: list[BuiltinNode] = []
     for path in outputs:
         match PurePath(path).suffix.lower():
+            case _ if isinstance(path, str) and path.startswith("gst:"):
+                videos.append(nodes.WriteGstreamer(path.removeprefix("gst:")))
             case ".mp4":
                 videos.append(nodes.WriteVideo(path))
             case ".jsonl":

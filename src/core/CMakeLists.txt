@@ -1,10 +1,13 @@
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+# libcurl is loaded when first needed, so only its headers are wanted here.
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 
 zerohop_part(core
   SOURCES
     address.cpp
     buffer.cpp
     buffer_pool.cpp
+    child_process.cpp
     class_names.cpp
     cpu_device.cpp
     details.cpp
@@ -16,6 +19,7 @@ zerohop_part(core
     files.cpp
     gpu_sensors.cpp
     heap.cpp
+    http.cpp
     image.cpp
     image_layout.cpp
     implementations.cpp
@@ -39,6 +43,7 @@ zerohop_part(core
   CUDA_SOURCES
     cuda/cuda_device.cpp
     cuda/cuda_support.cpp)
+target_include_directories(zerohop_core SYSTEM PRIVATE ${CURL_INCLUDE_DIR})
 
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                    ZEROHOP_VERSION="${PROJECT_VERSION}")

@@ -10,12 +10,14 @@
 #include <fmt/format.h>
 
 #include "core/lower_case.hpp"
+#include "core/trimmed.hpp"
 #include "zerohop/live.hpp"
 
 namespace zerohop {
 namespace {
 
 constexpr std::string_view kAfterScheme = "://";
+constexpr std::string_view kGstreamer = "gst:";
 constexpr std::string_view kHidden = "***";
 constexpr std::size_t kNowhere = std::string_view::npos;
 
@@ -128,6 +130,28 @@ std::string rewrite_addresses(std::string_view text, const Take& take) {
   return out.append(text);
 }
 
+/// GStreamer's elements take theirs as properties, such as `user-pw=x` or `password="x y"`.
+std::string without_secret_properties(std::string_view text) {
+  constexpr std::array<std::string_view, 5> kSecrets{"-pw", "password", "passphrase", "-key",
+                                                     "token"};
+  std::string out;
+  for (std::size_t equals = 0; (equals = text.find('=')) != kNowhere;) {
+    const std::string_view name = trimmed(text.substr(0, equals));
+    const bool is_secret =
+        std::ranges::any_of(kSecrets, [&](auto one) { return name.ends_with(one); });
+    const std::size_t value = std::min(text.find_first_not_of(' ', equals + 1), text.size());
+    out += text.substr(0, value);
+    text.remove_prefix(value);
+    if (is_secret && !text.empty() && !text.starts_with(kHidden)) {
+      const bool is_quoted = text.front() == '"' || text.front() == '\'';
+      const std::size_t end = std::min(text.find(is_quoted ? text.front() : ' ', 1), text.size());
+      out += kHidden;
+      text.remove_prefix(std::min(end + (is_quoted ? 1 : 0), text.size()));
+    }
+  }
+  return out.append(text);
+}
+
 }  // namespace
 
 std::string without_passwords(std::string_view text) {
@@ -143,7 +167,8 @@ std::string without_passwords(std::string_view text) {
     out += without_secret_values(address);
     return address.size();
   };
-  return rewrite_addresses(rewrite_addresses(text, hide_password), hide_values);
+  const std::string hidden = rewrite_addresses(rewrite_addresses(text, hide_password), hide_values);
+  return text.find(kGstreamer) != kNowhere ? without_secret_properties(hidden) : hidden;
 }
 
 bool is_network_source(std::string_view source) {
@@ -160,8 +185,14 @@ std::optional<std::string> camera_device(std::string_view source) {
   return is_device ? std::optional<std::string>(source) : std::nullopt;
 }
 
+std::optional<std::string> gstreamer_launch(std::string_view name) {
+  std::error_code ignored;
+  const bool is_one = name.starts_with(kGstreamer) && !std::filesystem::exists(name, ignored);
+  return is_one ? std::optional<std::string>(name.substr(kGstreamer.size())) : std::nullopt;
+}
+
 bool is_camera(std::string_view source) {
-  return is_network_source(source) || camera_device(source);
+  return is_network_source(source) || camera_device(source) || gstreamer_launch(source);
 }
 
 std::string Address::scheme_of(std::string_view text) {

@@ -26,6 +26,13 @@ struct Provide {
   }
 };
 
+/// The same for an operation that is a template, for each of some kinds of job.
+template <template <class> class Operation, template <class> class Implementation, class... Jobs>
+struct ProvideForEach : Provide<Operation<Jobs>, Implementation<Jobs>>... {
+  explicit ProvideForEach(DeviceKind kind)
+      : Provide<Operation<Jobs>, Implementation<Jobs>>(kind)... {}
+};
+
 /// The implementation of `Operation` for the queue's device. It enqueues its work on `queue`.
 template <class Operation>
 std::unique_ptr<Operation> make_on(Queue& queue, const typename Operation::Config& config = {}) {

@@ -90,4 +90,12 @@ std::vector<GpuInfo> list_gpus() {
   return gpus;
 }
 
+std::vector<GpuInfo> gpus_if_any() {
+  try {
+    return list_gpus();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 }  // namespace zerohop

@@ -15,5 +15,7 @@ std::string nvidia_driver_version();
 /// The newest CUDA that the driver runs, such as "13.0". Throws if that is too old.
 std::string driver_cuda_version();
 std::vector<GpuInfo> list_gpus();
+/// The same, but empty where that throws.
+std::vector<GpuInfo> gpus_if_any();
 
 }  // namespace zerohop

@@ -235,6 +235,18 @@ void SampleInternals::add_counts(Sample& sample,
   }
 }
 
+std::span<const Description> Sample::descriptions() const {
+  return descriptions_ ? *descriptions_ : std::span<const Description>();
+}
+
+std::string_view Sample::description(const Object& object) const {
+  if (!track_texts_) {
+    return {};
+  }
+  const auto found = track_texts_->find(object.track);
+  return found == track_texts_->end() ? std::string_view() : found->second;
+}
+
 const Attributes& Sample::attributes() const {
   static const Attributes none;
   return attributes_ ? *attributes_ : none;

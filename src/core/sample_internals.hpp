@@ -50,6 +50,15 @@ struct SampleInternals {
   static void add_counts(Sample& sample,
                          const std::shared_ptr<const std::vector<RegionCount>>& counts);
 
+  /// The second is by track.
+  static auto& descriptions(Sample& sample) { return sample.descriptions_; }
+  static auto& track_texts(Sample& sample) { return sample.track_texts_; }
+  /// For a join: takes those of `part` where the sample has none.
+  static void adopt_descriptions(Sample& sample, const Sample& part) {
+    sample.descriptions_ = sample.descriptions_ ? sample.descriptions_ : part.descriptions_;
+    sample.track_texts_ = sample.track_texts_ ? sample.track_texts_ : part.track_texts_;
+  }
+
   static void set_stream(Sample& sample, std::shared_ptr<const Stream> stream) {
     sample.stream_ = std::move(stream);
   }

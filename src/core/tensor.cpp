@@ -132,6 +132,10 @@ bool Tensor::fits(const TensorSpec& spec) const {
 }
 
 bool Tensor::is_dense() const {
+  // NumPy gives an empty array any strides.
+  if (shape_.elements() == 0) {
+    return true;
+  }
   const Shape dense = dense_strides(shape_);
   for (int axis = 0; axis < shape_.rank(); ++axis) {
     if (shape_[axis] > 1 && strides_[axis] != dense[axis]) {

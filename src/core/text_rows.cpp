@@ -7,18 +7,13 @@
 
 #include <fmt/format.h>
 
+#include "core/trimmed.hpp"
 #include "zerohop/error.hpp"
 
 namespace zerohop {
 namespace {
 
 constexpr double kLargestValue = 1e9;
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kPadding = " \t";
-  text.remove_prefix(std::min(text.find_first_not_of(kPadding), text.size()));
-  return text.substr(0, text.find_last_not_of(kPadding) + 1);
-}
 
 /// Removes and returns what comes before the next of `separators`, and removes that too.
 std::string_view take_until(std::string_view& text, std::string_view separators) {

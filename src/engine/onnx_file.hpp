@@ -22,6 +22,8 @@ struct OnnxFile {
   enum class Origin { File, Package, Rewritten };
   /// The most that Protocol Buffers can hold.
   static constexpr std::int64_t kMostBytes = (std::int64_t{2} << 30) - 1;
+  /// The path of one that came as bytes. Like a packaged one, it has no files beside it.
+  static constexpr std::string_view kInMemory = "<memory>";
 
   /// The file, or the package that holds it.
   std::filesystem::path path;
@@ -38,6 +40,8 @@ struct OnnxFile {
   std::map<std::string, std::string> metadata;
   /// The operator types that its graph uses.
   std::set<std::string> operators;
+
+  bool is_in_memory() const { return path == kInMemory; }
 
   /// Throws io.* when the file cannot be read, and model.invalid when it is not ONNX.
   static std::shared_ptr<const OnnxFile> load(const std::filesystem::path& path);

@@ -20,6 +20,8 @@ zerohop_part(kernels
     draw/fonts.cpp
     draw/painter_cpu.cpp
     draw/typesetter.cpp
+    flow/flow_cpu.cpp
+    flow/rows.cpp
     heads/object_reader.cpp
     heads/point_reader.cpp
     heads/region_reader.cpp
@@ -36,15 +38,18 @@ zerohop_part(kernels
     preprocess/rows.cpp
     rearrange/rearranger.cpp
     rearrange/rearranger_cpu.cpp
+    sort/sorter_cpu.cpp
     team/teams_cpu.cpp
   LIBRARIES hwy::hwy Fontconfig::Fontconfig Freetype::Freetype harfbuzz::harfbuzz ${RAQM_LIBRARY}
   CUDA_SOURCES
     boxes/box_decoder_cuda.cu
     convert/converter_cuda.cu
     draw/painter_cuda.cu
+    flow/follow_cuda.cu
     map/mapper_cuda.cu
     preprocess/preprocessor_cuda.cu
     rearrange/rearranger_cuda.cu
+    sort/sorter_cuda.cu
     team/teams_cuda.cu)
 
 set_source_files_properties(draw/font_data.cpp PROPERTIES

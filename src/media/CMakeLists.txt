@@ -31,6 +31,8 @@ zerohop_part(media
     frames/importer.cpp
     frames/narrower.cpp
     frames/pixels.cpp
+    gstreamer/bridge.cpp
+    gstreamer/reader.cpp
     jpeg/header.cpp
     jpeg_compressor.cpp
     jpeg_decoder.cpp
@@ -55,6 +57,7 @@ zerohop_part(media
     packet_encoder.cpp
     software_jpeg.cpp
     sound/aac_coder.cpp
+    sound/sound_reader.cpp
     sound/sound_track.cpp
     sound/sound_writer.cpp
     stills/image_files.cpp
@@ -96,3 +99,5 @@ foreach(target zerohop_media zerohop_media_cuda)
   endif()
 endforeach()
 zerohop_allow_ffmpeg_prefix(zerohop INTERFACE)
+
+add_subdirectory(gstreamer/plugin)

@@ -1,8 +1,6 @@
 find_package(LibArchive REQUIRED)
 find_package(ONNX REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-# libcurl is loaded when first needed, so only its headers are wanted here.
-find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 
 zerohop_part(model
   SOURCES
@@ -62,4 +60,3 @@ zerohop_part(model
   LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json ONNX::onnx_proto OpenSSL::Crypto
             protobuf::libprotobuf
   PRECOMPILE nlohmann/json.hpp onnx/onnx_pb.h)
-target_include_directories(zerohop_model SYSTEM PRIVATE ${CURL_INCLUDE_DIR})

@@ -25,14 +25,18 @@ bool stands_bf16(const Layout& layout) {
          layout.normalisation.divisor != 1;
 }
 
+ModelFile checked_and_loaded(const std::filesystem::path& path, const ModelOptions& options) {
+  validate(options);
+  return ModelFile::load(path, options);
+}
+
 }  // namespace
 
-LoadedModel::LoadedModel(const std::filesystem::path& path, ModelOptions given)
-    : options(std::move(given)) {
-  validate(options);
-  const ModelFile model = ModelFile::load(path, options);
-  name = model.name;
-  file = model.network;
+LoadedModel::LoadedModel(const std::filesystem::path& path, const ModelOptions& given)
+    : LoadedModel(checked_and_loaded(path, given), given) {}
+
+LoadedModel::LoadedModel(const ModelFile& model, ModelOptions given)
+    : name(model.name), options(std::move(given)), file(model.network) {
   try {
     recognised = Recipe::of(model, options);
   } catch (const Error& error) {

@@ -19,7 +19,8 @@ struct LoadedModel {
   /// Empty when the network is of no known family.
   std::optional<Recipe> recognised;
 
-  LoadedModel(const std::filesystem::path& path, ModelOptions given);
+  LoadedModel(const std::filesystem::path& path, const ModelOptions& given);
+  LoadedModel(const ModelFile& model, ModelOptions given);
 
   /// Throws model.unknown_layout for a network of no known family.
   const Recipe& recipe() const;

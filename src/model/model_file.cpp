@@ -76,11 +76,12 @@ std::optional<Layout> layout_of(const ModelFile& model, Size input) {
 }
 
 /// Rewrites a detector that was exported for another size. Recipe::of judges all other cases.
-void fit_to_size(ModelFile& model, Size size) {
-  const std::optional<Size> exported = exported_size(*model.network);
-  if (!exported || exported == size) {
+void fit_to_size(ModelFile& model, const std::optional<Size>& wanted) {
+  const std::optional<Size> exported = wanted ? exported_size(*model.network) : std::nullopt;
+  if (!wanted || !exported || exported == wanted) {
     return;
   }
+  const Size size = *wanted;
   const std::optional<Layout> layout = layout_of(model, *exported);
   if (!layout || layout->objects() == nullptr) {
     return;
@@ -105,15 +106,18 @@ void refuse_to_overwrite(const fs::path& input, const fs::path& output) {
 }  // namespace
 
 ModelFile ModelFile::load(const fs::path& name, const ModelOptions& options) {
-  const fs::path path =
-      hub::is_name(name.native()) ? hub::fetch(hub::Name::parse(name.native()), options) : name;
-  require_readable(path);
+  const fs::path path = hub::local_file(name, options);
   refuse_checkpoint(path);
   ModelFile model = parse(read_file(path, kMostNetworkBytes), path);
   model.name = name;
-  if (options.size) {
-    fit_to_size(model, *options.size);
-  }
+  fit_to_size(model, options.size);
+  return model;
+}
+
+ModelFile ModelFile::from_bytes(std::string_view bytes, const ModelOptions& options) {
+  ModelFile model = parse(bytes, OnnxFile::kInMemory);
+  model.name = OnnxFile::kInMemory;
+  fit_to_size(model, options.size);
   return model;
 }
 
@@ -121,7 +125,9 @@ ModelFile ModelFile::parse(std::string_view bytes, const fs::path& path) {
   if (is_gzip(bytes) || has_package_name(path)) {
     return open_package(bytes, path);
   }
-  auto network = OnnxFile::parse(bytes, path, OnnxFile::Origin::File);
+  using Origin = OnnxFile::Origin;
+  auto network =
+      OnnxFile::parse(bytes, path, path == OnnxFile::kInMemory ? Origin::Package : Origin::File);
   std::optional<Trimmed> adopted = adopt(network);
   if (!adopted) {
     return {.network = std::move(network)};

@@ -22,6 +22,7 @@ struct ModelFile {
   /// `name` is a path, or an `hf://` name, which is downloaded unless it is in the cache. A
   /// detector that is fixed at another size than the options' is rewritten for theirs.
   static ModelFile load(const std::filesystem::path& name, const ModelOptions& options);
+  static ModelFile from_bytes(std::string_view bytes, const ModelOptions& options);
   /// `path` is where the bytes came from. External weights are looked for beside it.
   static ModelFile parse(std::string_view bytes, const std::filesystem::path& path);
 };

@@ -13,6 +13,16 @@ zerohop_part(nodes
     encode.cpp
     file_input.cpp
     jpeg_writers.cpp
+    language/describe.cpp
+    language/language_model.cpp
+    language/sound_input.cpp
+    language/transcribe.cpp
+    lidar/bev_pool.cpp
+    lidar/birds_eye.cpp
+    lidar/grid.cpp
+    lidar/pillar_scatter.cpp
+    lidar/sweep_input.cpp
+    lidar/voxelize.cpp
     live/clip_recorder.cpp
     live/live_input.cpp
     live/live_stream.cpp
@@ -27,12 +37,17 @@ zerohop_part(nodes
     model_descriptions.cpp
     model_node.cpp
     model_quantize.cpp
+    model_runtime.cpp
     model_workspace.cpp
     mosaic.cpp
+    motion/camera_motion.cpp
+    motion/find_corners.cpp
+    motion/track_points.cpp
     normalize.cpp
     overlay_drawer.cpp
     picture.cpp
     quantize.cpp
+    region_proposals.cpp
     resize.cpp
     second_stage/node.cpp
     second_stage/reidentifier.cpp
@@ -45,6 +60,7 @@ zerohop_part(nodes
     video_input.cpp
     video_rate.cpp
     write_crops.cpp
+    write_gstreamer.cpp
     write_images.cpp
     write_labels.cpp
     write_results.cpp

@@ -22,8 +22,15 @@ std::shared_ptr<const LoadedModel> recognised(std::shared_ptr<const LoadedModel>
 }  // namespace
 
 Model::Model(const std::filesystem::path& path, const ModelOptions& options)
-    : loaded_(std::make_shared<LoadedModel>(path, options)),
-      calls_(std::make_shared<ModelCalls>(loaded_)) {}
+    : Model(std::make_shared<LoadedModel>(path, options)) {}
+
+Model::Model(std::shared_ptr<const LoadedModel> loaded)
+    : loaded_(std::move(loaded)), calls_(std::make_shared<ModelCalls>(loaded_)) {}
+
+Model Model::from_bytes(std::string_view bytes, const ModelOptions& options) {
+  validate(options);
+  return Model(std::make_shared<LoadedModel>(ModelFile::from_bytes(bytes, options), options));
+}
 
 const std::filesystem::path& Model::name() const {
   return loaded_->name;

@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 
 #include "core/files.hpp"
+#include "engine/onnxruntime/unbatched.hpp"
 #include "model/ports.hpp"
+#include "model/trial_inputs.hpp"
 #include "nodes/model_descriptions.hpp"
 #include "zerohop/nodes.hpp"
 
@@ -32,6 +34,33 @@ std::vector<TensorSpec> specs_of(const Tensors& tensors) {
 }  // namespace
 
 Tensors ModelCalls::run(const Tensors& inputs, const CallOptions& options) {
+  const Call call = prepare(inputs, {options.device});
+  return exchange(call.kind, {&call.push, 1}).front().tensors();
+}
+
+void ModelCalls::open(const CallOptions& options) {
+  Tensors trial;
+  try {
+    for (const TensorSpec& spec : trial_specs(*model_, {})) {
+      trial.emplace(spec.name, trial_tensor(spec));
+    }
+  } catch (const Error&) {
+    // Only a request can tell its shapes. Whatever then runs it, this must be able to.
+    const ort::Unbatched probe(model_->file);
+    return;
+  }
+  try {
+    const Call call = prepare(trial, options);
+    exchange(call.kind, {&call.push, 1});
+  } catch (const Error& error) {
+    // It did open, and may rightly refuse made-up values.
+    if (error.code() != "runtime.inference") {
+      throw;
+    }
+  }
+}
+
+ModelCalls::Call ModelCalls::prepare(const Tensors& inputs, const CallOptions& options) const {
   const std::vector<TensorSpec>& wanted = model_->file->inputs;
   const std::vector<TensorSpec> offered = specs_of(inputs);
   const std::vector<TensorSpec> chosen = Ports::of_inputs(*model_).choose(offered);
@@ -44,15 +73,14 @@ Tensors ModelCalls::run(const Tensors& inputs, const CallOptions& options) {
   }
 
   // The run takes any shape, under the network's own names, so that one serves every call.
-  Kind kind = kind_for(inputs.begin()->second.buffer(), {options.device});
+  Kind kind = kind_for(inputs.begin()->second.buffer(), options);
   Tensors named;
   for (std::size_t port = 0; port < chosen.size(); ++port) {
     const std::vector<std::int64_t> open(chosen[port].shape.rank(), Shape::kDynamic);
     kind.tensors.push_back({wanted[port].name, wanted[port].type, Shape(open)});
     named.emplace(wanted[port].name, inputs.at(chosen[port].name));
   }
-  const Push push{named};
-  return exchange(kind, {&push, 1}).front().tensors();
+  return {kind, {named}};
 }
 
 std::vector<Sample> ModelCalls::run(std::span<const Push> images, const CallOptions& options) {

@@ -20,12 +20,7 @@ class ModelCalls {
     std::optional<Box> region;
   };
 
-  explicit ModelCalls(std::shared_ptr<const LoadedModel> model) : model_(std::move(model)) {}
-
-  Tensors run(const Tensors& inputs, const CallOptions& options);
-  std::vector<Sample> run(std::span<const Push> images, const CallOptions& options);
-
- private:
+  /// Calls of one kind share a run.
   struct Kind {
     Device device;
     int batch = 1;
@@ -36,6 +31,23 @@ class ModelCalls {
     friend bool operator==(const Kind&, const Kind&) = default;
   };
 
+  struct Call {
+    Kind kind;
+    Push push;
+  };
+
+  explicit ModelCalls(std::shared_ptr<const LoadedModel> model) : model_(std::move(model)) {}
+
+  Tensors run(const Tensors& inputs, const CallOptions& options);
+  std::vector<Sample> run(std::span<const Push> images, const CallOptions& options);
+
+  /// The two halves of a call with tensors. The first throws for those that do not suit.
+  Call prepare(const Tensors& inputs, const CallOptions& options) const;
+  std::vector<Sample> exchange(const Kind& kind, std::span<const Push> pushes);
+  /// Throws now what the first such call would, for a network that cannot be opened.
+  void open(const CallOptions& options);
+
+ private:
   struct KeptRun {
     Kind kind;
     /// Held for a whole call, so that each caller pulls its own results.
@@ -47,7 +59,6 @@ class ModelCalls {
   static Kind kind_for(const Buffer& data, const CallOptions& options);
   KeptRun& kept_for(const Kind& kind);
   Run build(const Kind& kind) const;
-  std::vector<Sample> exchange(const Kind& kind, std::span<const Push> pushes);
 
   std::shared_ptr<const LoadedModel> model_;
   std::mutex mutex_;

@@ -62,7 +62,9 @@ Contract ModelContract::before_fit() const {
                     .consumes_tensors = true,
                     .prefers_full_batches = steps.infers(),
                     .reads = model->file->weight_files};
-  contract.reads.push_back(model->file->path);
+  if (!model->file->is_in_memory()) {
+    contract.reads.push_back(model->file->path);
+  }
   if (model->recognised) {
     std::ranges::copy(model->recipe().layout.sources, std::back_inserter(contract.reads));
   }

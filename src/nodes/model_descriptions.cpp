@@ -18,6 +18,10 @@ constexpr Words<Precision, 4> kPrecisions{{{"auto", Precision::Auto},
 
 void list(Fields& fields, ModelDescription& node) {
   ModelOptions& options = node.options;
+  if (node.model && node.model->file->is_in_memory()) {
+    throw Error("misconfig.unsaveable", "a pipeline file cannot name a model that is in memory",
+                "open the model from a file");
+  }
   fields.required("model", node.name);
   fields("backend", options.backend, kBackends);
   fields("precision", options.precision, kPrecisions);

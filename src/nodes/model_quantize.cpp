@@ -51,7 +51,9 @@ void check_paths(const LoadedModel& model, std::vector<fs::path> inputs, const f
                 "name a video, an image or a folder");
   }
   require_output_name(model.recipe(), output);
-  inputs.push_back(model.file->path);
+  if (!model.file->is_in_memory()) {
+    inputs.push_back(model.file->path);
+  }
   inputs.insert(inputs.end(), model.file->weight_files.begin(), model.file->weight_files.end());
   PathGuard(inputs).claim(output);
 }

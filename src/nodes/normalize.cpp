@@ -61,9 +61,6 @@ class NormalizeNode final : public MapNode<NormalizeJob> {
   TensorSpec output_;
 };
 
-constexpr Words<TensorLayout, 2> kLayouts{
-    {{"nchw", TensorLayout::Nchw}, {"nhwc", TensorLayout::Nhwc}}};
-
 const Saveable<Normalize> kSaveable([](Fields& fields, Normalize& node) {
   fields("scale", node.scale);
   fields("mean", node.mean);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/json_field.hpp"
-#include "zerohop/pixels.hpp"
+#include "zerohop/image_nodes.hpp"
 
 namespace zerohop::nodes {
 
@@ -10,5 +10,8 @@ inline constexpr Words<PixelFormat, 5> kPixelFormats{{{"rgb", PixelFormat::Rgb},
                                                       {"gray", PixelFormat::Gray},
                                                       {"nv12", PixelFormat::Nv12},
                                                       {"i420", PixelFormat::I420}}};
+
+inline constexpr Words<TensorLayout, 2> kLayouts{
+    {{"nchw", TensorLayout::Nchw}, {"nhwc", TensorLayout::Nhwc}}};
 
 }  // namespace zerohop::nodes

@@ -4,16 +4,18 @@
 
 #include <fmt/format.h>
 
+#include "core/http.hpp"
 #include "core/implementations.hpp"
 #include "core/nvidia_driver.hpp"
 #include "core/nvidia_libraries.hpp"
 #include "core/open_device.hpp"
 #include "engine/onnxruntime/session.hpp"
 #include "engine/openvino/api.hpp"
+#include "language/local_server.hpp"
 #include "media/codec_support.hpp"
 #include "media/gpu_jpeg_decoder.hpp"
+#include "media/gstreamer/bridge.hpp"
 #include "media/jpeg_encoder.hpp"
-#include "model/hub/http.hpp"
 #include "zerohop/error.hpp"
 #include "zerohop/version.hpp"
 
@@ -56,21 +58,15 @@ class FirstGpu {
   Component status_ = check("zerohop-cuda", [this] { return open(); });
 };
 
-std::vector<GpuInfo> gpus_if_any() {
-  try {
-    return list_gpus();
-  } catch (const Error&) {
-    // The libraries' list gives the reason.
-    return {};
-  }
-}
-
 std::vector<Component> libraries(const FirstGpu& gpu) {
   return {check("zerohop", [] { return std::string(version()); }),
           check("ffmpeg", ffmpeg_version),
           check("onnxruntime", ort::version),
           check("openvino", vino::version),
-          check("libcurl", hub::curl_version_number),
+          check("libcurl", http::curl_version_number),
+          check("gstreamer", [] { return gst::bridge().version(); }),
+          check("whisper.cpp", [] { return kWhisperServer.find().string(); }),
+          check("llama.cpp", [] { return kLlamaServer.find().string(); }),
           check("driver", nvidia_driver_version),
           check("cuda", driver_cuda_version),
           check("cudnn", cudnn_version),

@@ -1,10 +1,12 @@
 #include "nodes/tensor_step.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "core/options.hpp"
 #include "nodes/required.hpp"
 
 namespace zerohop::nodes {
@@ -18,6 +20,13 @@ std::string listed(const Items& items, std::string_view separator) {
     text += to_string(item);
   }
   return text.empty() ? "none" : text;
+}
+
+Error unlike(const TensorSpec& seen, const TensorSpec& wanted) {
+  return Error("misconfig.tensor",
+               fmt::format("it needs {}, and gets {}", to_string(wanted), to_string(seen)),
+               "give it a tensor of that name, type and shape")
+      .with_values(to_string(seen), to_string(wanted));
 }
 
 }  // namespace
@@ -65,8 +74,33 @@ Tensor TensorStep::add_output(Sample& sample, const Shape& shape, NodeContext& c
   return tensor;
 }
 
-Tensor acquire_tensor(NodeContext& context, DataType type, const Shape& shape) {
-  return {context.acquire(shape.elements() * size_of(type)), type, shape};
+Tensor acquire_tensor(NodeContext& context, DataType type, const Shape& shape, int pool) {
+  return {context.acquire(shape.elements() * size_of(type), pool), type, shape};
+}
+
+Shape need_tensor(Contract& contract, std::span<const TensorSpec> arriving,
+                  const TensorSpec& wanted) {
+  const TensorSpec found = TensorStep(wanted.name, "").choose_input(arriving);
+  const auto may_be_equal = [](std::int64_t one, std::int64_t other) {
+    return one == other || one == Shape::kDynamic || other == Shape::kDynamic;
+  };
+  if (found.name != wanted.name || found.type != wanted.type ||
+      !std::ranges::equal(found.shape, wanted.shape, may_be_equal)) {
+    throw unlike(found, wanted);
+  }
+  contract.needs_tensors.push_back(found.name);
+  return found.shape;
+}
+
+const Tensor& tensor_like(const Sample& sample, const TensorSpec& wanted) {
+  const Tensor& tensor = sample.tensor(wanted.name);
+  if (!tensor.fits(wanted)) {
+    throw unlike({wanted.name, tensor.type(), tensor.shape()}, wanted);
+  }
+  // Kernels count elements in an int.
+  require_within<std::int64_t>("a tensor's number of elements", tensor.shape().elements(), 0,
+                               std::numeric_limits<int>::max() - 1);
+  return tensor;
 }
 
 int resolve_axis(const TensorSpec& tensor, int axis) {

@@ -30,7 +30,22 @@ class TensorStep {
 };
 
 /// A dense tensor in memory from NodeContext::acquire.
-Tensor acquire_tensor(NodeContext& context, DataType type, const Shape& shape);
+Tensor acquire_tensor(NodeContext& context, DataType type, const Shape& shape, int pool = 0);
+
+/// Gives the sample a tensor that is not filled yet, from a pool that only it draws on.
+template <class T>
+T* give_tensor(Sample& sample, const TensorSpec& spec, NodeContext& context, int pool) {
+  const Tensor tensor = acquire_tensor(context, spec.type, spec.shape, pool);
+  sample.set_tensor(spec.name, tensor);
+  return tensor.data<T>();
+}
+
+/// For Node::fit: adds a tensor to those that the node needs, and returns its shape as it arrives.
+/// Throws unless one of that name and type does, which may have the wanted shape.
+Shape need_tensor(Contract& contract, std::span<const TensorSpec> arriving,
+                  const TensorSpec& wanted);
+/// The same check on a sample, for extents that were still dynamic then.
+const Tensor& tensor_like(const Sample& sample, const TensorSpec& wanted);
 
 /// `axis`, counted from the first. Throws if the tensor has no such axis.
 int resolve_axis(const TensorSpec& tensor, int axis);

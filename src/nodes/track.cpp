@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "core/implementations.hpp"
 #include "kernels/track/tracker.hpp"
+#include "nodes/motion/tensors.hpp"
 #include "nodes/required.hpp"
+#include "nodes/tensor_step.hpp"
 #include "runtime/node_types.hpp"
 #include "runtime/stage_context.hpp"
 #include "zerohop/nodes.hpp"
@@ -34,6 +37,13 @@ class TrackNode final : public Node {
             .weakest_score = options_.weakest_score};
   }
 
+  void fit(std::span<const TensorSpec> arriving, Contract& contract) override {
+    follows_camera_ = std::ranges::count(arriving, kCameraMotion, &TensorSpec::name) > 0;
+    if (follows_camera_) {
+      need_tensor(contract, arriving, {kCameraMotion, DataType::Float32, {2, 3}});
+    }
+  }
+
   void open(NodeContext& context) override {
     StageContext& stage = StageContext::of(context);
     tracker_ = make_on<Tracker>(stage.queue(), {options_, stage.facts().max_objects});
@@ -51,8 +61,9 @@ class TrackNode final : public Node {
       const ObjectList detections = required_objects(sample);
       Buffer& objects = SampleInternals::objects(sample);
       objects = lists_->acquire(ObjectList::bytes_for(options_.max_tracks));
-      jobs_.push_back(
-          {sample.stream(), sample.time(), sample.size(), detections, ObjectList::in(objects)});
+      jobs_.push_back({sample.stream(), sample.time(), sample.size(), detections,
+                       ObjectList::in(objects),
+                       follows_camera_ ? sample.tensor(kCameraMotion).data<float>() : nullptr});
       context.emit(std::move(sample));
     }
     tracker_->enqueue(jobs_);
@@ -70,6 +81,7 @@ class TrackNode final : public Node {
 
  private:
   TrackOptions options_;
+  bool follows_camera_ = false;
   std::unique_ptr<Tracker> tracker_;
   BufferPool* lists_ = nullptr;
   std::vector<TrackJob> jobs_;

@@ -2,6 +2,8 @@
 #include <memory>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "core/files.hpp"
 #include "nodes/stream_paths.hpp"
 #include "outputs/result_formats.hpp"
@@ -12,11 +14,14 @@
 namespace zerohop::nodes {
 namespace {
 
-constexpr Words<ResultFormat, 5> kFormats{{{"jsonl", ResultFormat::JsonLines},
+constexpr Words<ResultFormat, 8> kFormats{{{"jsonl", ResultFormat::JsonLines},
                                            {"csv", ResultFormat::Csv},
                                            {"mot", ResultFormat::MotChallenge},
                                            {"coco", ResultFormat::Coco},
-                                           {"events", ResultFormat::Events}}};
+                                           {"events", ResultFormat::Events},
+                                           {"transcript", ResultFormat::Transcript},
+                                           {"srt", ResultFormat::Srt},
+                                           {"vtt", ResultFormat::WebVtt}}};
 
 const Saveable<WriteResults> kSaveable([](Fields& fields, WriteResults& writer) {
   fields.required("path", writer.path);
@@ -33,6 +38,9 @@ class WriteResultsNode final : public Node {
         appends_(options.append) {
     if (appends_ && format_ == ResultFormat::Coco) {
       throw Error("misconfig.option", "a COCO file cannot be appended to", "write JSON Lines");
+    }
+    if (appends_ && has_subtitles()) {
+      throw Error("misconfig.option", "subtitles cannot be appended to", "write a transcript");
     }
   }
 
@@ -53,7 +61,8 @@ class WriteResultsNode final : public Node {
     }
     text_.reserve(kRoomForText);
     std::error_code missing;
-    if (!appends_ || std::filesystem::file_size(paths_.single(), missing) == 0 || missing) {
+    if (!is_split_ &&
+        (!appends_ || std::filesystem::file_size(paths_.single(), missing) == 0 || missing)) {
       syntax_->begin(text_);
     }
   }
@@ -63,6 +72,8 @@ class WriteResultsNode final : public Node {
     name_streams(stage);
     if (is_split_) {
       stage.journal().add_output(paths_[first.stream()]);
+      syntax_->begin(text_);
+      flush(file_of(first.stream()));
     }
     file_of(first.stream());
   }
@@ -95,14 +106,20 @@ class WriteResultsNode final : public Node {
  private:
   static constexpr std::size_t kRoomForText = 1 << 20;
 
-  /// MOTChallenge rows do not say which stream they belong to, so each needs a file.
+  bool has_subtitles() const {
+    return format_ == ResultFormat::Srt || format_ == ResultFormat::WebVtt;
+  }
+
+  /// MOTChallenge rows and subtitles do not say which stream they belong to, so each needs a file.
   void name_streams(const StageContext& stage) {
-    if (format_ != ResultFormat::MotChallenge) {
+    if (format_ != ResultFormat::MotChallenge && !has_subtitles()) {
       return;
     }
     is_split_ = stage.has_several_streams();
     if (is_split_ && paths_.single() == kStandardStream) {
-      throw Error("misconfig.option", "MOTChallenge text cannot tell several streams apart",
+      throw Error("misconfig.option",
+                  fmt::format("{} cannot tell several streams apart",
+                              has_subtitles() ? "subtitles" : "MOTChallenge text"),
                   "give one input, or write files");
     }
     paths_.update(stage);

@@ -19,6 +19,7 @@ zerohop_part(outputs
     result_formats.cpp
     stream_names.cpp
     text.cpp
+    transcript_syntax.cpp
     yaml.cpp
     yolo_syntax.cpp
   LIBRARIES nlohmann_json::nlohmann_json)

@@ -50,6 +50,24 @@ void append_whole_event(std::string& out, const Sample& sample, const Event& eve
   out += '}';
 }
 
+void append_description(std::string& out, const Description& description) {
+  append_integer(out.append(R"({"stream":)"), description.stream);
+  Members members(out);
+  members.text("name", description.stream_name);
+  members.whole("frame", description.frame);
+  members.real("time", description.time, kTimeDecimals);
+  members.text("event", "description");
+  members.whole("track", description.track);
+  members.whole("class", description.class_id);
+  members.text("label", description.label);
+  if (description.event) {
+    append_event(members.key("of") += '{', *description.event);
+    out += '}';
+  }
+  members.text("text", description.text);
+  out += '}';
+}
+
 void append_totals(Members& members, const Totals& totals, RegionKind kind) {
   members.whole("in", totals.in);
   members.whole("out", totals.out);
@@ -86,6 +104,10 @@ void append_json_events(std::string& out, const Sample& sample) {
       out += '}';
     });
   }
+  if (!sample.descriptions().empty()) {
+    members.list("descriptions", sample.descriptions(),
+                 [&](const Description& description) { append_description(out, description); });
+  }
   const char* separator = R"(,"occupancy":{)";
   for (const RegionCount& count : sample.counts()) {
     if (count.kind == RegionKind::Zone) {
@@ -101,6 +123,16 @@ void append_event_lines(std::string& out, const Sample& sample) {
     append_whole_event(out, sample, event);
     out += '\n';
   }
+  for (const Description& description : sample.descriptions()) {
+    append_description(out, description);
+    out += '\n';
+  }
+}
+
+std::string to_json(const Description& description) {
+  std::string text;
+  append_description(text, description);
+  return text;
 }
 
 std::string to_json(const Sample& sample, const Event& event) {

@@ -11,6 +11,7 @@
 #include "outputs/detail_syntax.hpp"
 #include "outputs/event_syntax.hpp"
 #include "outputs/text.hpp"
+#include "outputs/transcript_syntax.hpp"
 #include "zerohop/json.hpp"
 
 namespace zerohop {
@@ -30,6 +31,9 @@ void append_json_object(std::string& out, const Sample& sample, const Object& ob
     append_integer(out, object.track);
   }
   out += object.predicted ? R"(,"predicted":true)" : "";
+  if (const std::string_view text = sample.description(object); !text.empty()) {
+    append_json_string(out.append(R"(,"description":)"), text);
+  }
   append_json_details(out, sample, details_of(sample, object));
   out += '}';
 }
@@ -176,6 +180,12 @@ std::unique_ptr<ResultSyntax> ResultSyntax::of(nodes::ResultFormat format) {
       return std::make_unique<LineSyntax>(append_mot_rows);
     case nodes::ResultFormat::Events:
       return std::make_unique<LineSyntax>(append_event_lines);
+    case nodes::ResultFormat::Transcript:
+      return std::make_unique<LineSyntax>(append_phrase_line);
+    case nodes::ResultFormat::Srt:
+      return std::make_unique<LineSyntax>(append_srt_cue);
+    case nodes::ResultFormat::WebVtt:
+      return std::make_unique<LineSyntax>(append_vtt_cue, "WEBVTT\n\n");
     case nodes::ResultFormat::Coco:
       return make_coco_syntax();
   }

@@ -38,6 +38,9 @@ std::string default_name(const std::string& source) {
   if (const std::optional<std::string> device = camera_device(source)) {
     return std::filesystem::path(*device).filename();
   }
+  if (gstreamer_launch(source)) {
+    return "gst";
+  }
   if (source == kStandardStream) {
     return "stdin";
   }

@@ -347,9 +347,7 @@ Stats Pipeline::stats() const {
   stats.device = devices_.devices();
   stats.edges = circuit_->edge_stats();
   for (const auto& stage : circuit_->stages) {
-    if (const auto* const node = stage->control<Reporting>()) {
-      node->report(stats);
-    }
+    stage->for_each_control<Reporting>([&](const Reporting& node) { node.report(stats); });
   }
 
   stats.hot_allocations.host = host_->counters().hot_host_allocations;

@@ -79,6 +79,16 @@ class Stage {
     return dynamic_cast<Control*>(lanes_.front().node());
   }
 
+  /// The same for its node on each device.
+  template <class Control, class Use>
+  void for_each_control(const Use& use) const {
+    for (const Lane& lane : lanes_) {
+      if (auto* const control = dynamic_cast<Control*>(lane.node())) {
+        use(*control);
+      }
+    }
+  }
+
   // These two are for its lanes.
   OwnStreams& own_streams() { return own_streams_; }
   std::vector<StageContext*> lanes_in_turn();

@@ -57,6 +57,13 @@ def require_program(name):
         pytest.skip(f"a bundle has no {name}")
 
 
+def require_extra(name):
+    """One that ./dev extras installs, by the name that zerohop doctor gives it."""
+    if not json.loads(program.call("doctor", "--json").stdout)["libraries"][name]["available"]:
+        assert "ZEROHOP_TEST_STREAMS" in os.environ, f"./dev test installs {name}"
+        pytest.skip(f"a bundle has no {name}")
+
+
 class Process:
     def __init__(self, command, log, **options):
         self.command, self.log, self.options = [str(word) for word in command], log, options

@@ -8,6 +8,7 @@ import pytest
 
 import program
 import scenes
+import stand_in_whisper
 import task_models
 import toy_models
 
@@ -93,7 +94,7 @@ def test_opencv_frames(example):
     assert example("opencv_frames") == "[60 x 30 from (20, 60)] of [160 x 160]\n"
 
 
-@pytest.mark.parametrize("zerohop", ["cuda"], indirect=True)
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
 @pytest.mark.usefixtures("zerohop")
 def test_custom_cuda_node(example, tmp_path):
     # Each frame has one more white column of blocks, whose edges no codec blurs past mid-grey.
@@ -115,3 +116,43 @@ def test_transcode(example, clip, tmp_path):
     for frame, picture in enumerate(pictures):
         for x, y in scenes.centres(frame):
             assert np.abs(picture[y, x].astype(int) - scenes.squares(frame)[y, x]).max() <= 12
+
+
+def test_follow_camera(example, tmp_path):
+    blocks = np.random.default_rng(0).integers(0, 256, (40, 60, 1), np.uint8)
+    scene = np.kron(blocks, np.ones((7, 7, 3), np.uint8))
+    scenes.write_video(
+        tmp_path / "in.mp4", [scene[y : y + 192, x : x + 320] for x, y in [(0, 9), (6, 5)]]
+    )
+    first, second = example("follow_camera", tmp_path / "in.mp4").splitlines()
+    assert first == "0.00 right, 0.00 down, by 0 points"
+    assert [float(word) for word in second.split()[0:3:2]] == pytest.approx([-6, 4], abs=0.1)
+
+
+def test_pillars(example, tmp_path):
+    np.float32([(9, 0, 0, 0), (9, 0, 0.5, 0), (20, 5, 0, 0), (-1, 0, 0, 0)]).tofile(
+        tmp_path / "a.bin"
+    )
+    said = example("pillars", tmp_path / "a.bin", tmp_path / "out")
+    assert said == "2 pillars; 1 of 4 points dropped\n"
+    assert scenes.read_image(tmp_path / "out/000000.jpg").shape == (432, 496, 3)
+
+
+def test_two_models(example, square_finder, tmp_path):
+    toy_models.lookup(tmp_path / "lookup.onnx")
+    lines = example("two_models", tmp_path / "lookup.onnx", square_finder[1]).splitlines()
+    assert sorted(lines) == [
+        f"model {model}, request {number}: {output}"
+        for model, output in enumerate(["value [1]", "output0 [1, 6, 525]"])
+        for number in range(3)
+    ]
+
+
+def test_summarize(example, chat_server, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    stand_in_whisper.write_tone(tmp_path / "a.wav")
+    said = example(
+        "summarize", tmp_path / "a.wav", stand_in_whisper.install(tmp_path), chat_server.url
+    )
+    assert said == "It is nothing\n(2 tokens)\n"
+    assert chat_server.requests[0]["messages"][0]["content"].endswith("sentence: 500 Hz")

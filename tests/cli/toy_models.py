@@ -225,3 +225,14 @@ def slow_detector(path, width=192):
     scores = net.head(value, random_filters(2, 0, 1, -9), squash=True)
     net.op("Concat", net.constant(cell_boxes(16)), scores, axis=1, name="output0")
     net.save(path, "images", {"output0": [1, 6, len(cells())]})
+
+
+def lookup(path, operator="Gather"):
+    """Gives 0, 10 or 20 for the rows 0, 1 and 2, and fails on any other."""
+    net = Builder()
+    net.op(operator, net.constant([0, 10, 20]), "row", name="value")
+    row = helper.make_tensor_value_info("row", TensorProto.INT64, [1])
+    value = helper.make_tensor_value_info("value", TensorProto.FLOAT, [1])
+    graph = helper.make_graph(net.nodes, "lookup", [row], [value], net.weights)
+    opsets = [helper.make_opsetid("", 17)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)

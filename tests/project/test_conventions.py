@@ -14,6 +14,7 @@ MAY_USE = {
     "accuracy": {"core"},
     "analytics": {"core"},
     "kernels": {"core"},
+    "language": {"core"},
     "media": {"kernels", "core"},
     "engine": {"kernels", "core"},
     "model": {"engine", "kernels", "accuracy", "core"},
@@ -42,7 +43,7 @@ def test_imports_point_down_the_layers():
 
 
 def test_front_ends_use_the_public_headers_alone():
-    for path in sources("cli", "server", "python", "examples", "include"):
+    for path in sources("cli", "oaax", "server", "python", "examples", "include"):
         assert not {header.split("/")[0] for header in includes(path)} & set(MAY_USE), path
 
 

@@ -18,10 +18,15 @@ from zerohop import Graph, nodes
 
 LINE = zerohop.Line("door", (0, 5), (9, 5), ["red"], "a", "centre")
 ZONE = zerohop.Zone("yard", [(0, 0), (9, 0), (9, 9)])
+GRID = (1, 2, 3), (5, 6, 7), (0.5, 1, 2)
 # No option has its default.
 EVERY_NODE = {
     "arg_max": nodes.ArgMax(axis=2, keep_axis=True, tensor="a", output="b"),
+    "bev_pool": nodes.BEVPool(*GRID, depth="a", features="b", layout="nhwc", output="c"),
+    "bev_pool_plan": nodes.BEVPoolPlan(*GRID, geometry="a"),
+    "birds_eye": nodes.BirdsEye(*GRID, points="a"),
     "blur": nodes.Blur(classes=["red"]),
+    "camera_motion": nodes.CameraMotion(tolerance=0.5),
     "cast": nodes.Cast(to="int64", tensor="a", output="b"),
     "color_convert": nodes.ColorConvert(format="i420", matrix="bt2020", full_range=True),
     "count_regions": nodes.Count([LINE], [ZONE], debounce_seconds=0.5, lost_seconds=3),
@@ -30,23 +35,34 @@ EVERY_NODE = {
     "detection_input": nodes.DetectionInput("det.txt", (64, 48), 30, confidence=0.4),
     "draw": nodes.Draw(),
     "encode": nodes.Encode(codec="hevc", bit_rate=500000, gop=12, quality=70),
+    "find_corners": nodes.FindCorners(max_points=9, threshold=30),
     "input": nodes.Input(2, 10, (64, 48), [zerohop.TensorSpec("a", "int8", (1, -1))], True, True),
     "join": nodes.Join(by="round_robin", max_age=0.5),
     "mosaic": nodes.Mosaic(size=(64, 48), max_fps=5),
     "normalize": nodes.Normalize(0.5, (1, 2, 3), (4, 5, 6), "bgr", "nhwc", "float16", "b"),
     "output": nodes.Output(images="loan_in_place", tensors="none", max_loans=3),
+    "pillar_scatter": nodes.PillarScatter(*GRID, features="a", coords="b", output="c"),
     "publish_video": nodes.PublishVideo("rtp://127.0.0.1:5004", passthrough=True, sdp="a.sdp"),
     "quantize": nodes.Quantize([0.5], [3], axis=0, to="int8", tensor="a", output="b"),
+    "region_proposals": nodes.RegionProposals(
+        ["a"], ["b"], [[8, 16]], (64, 48), [1], (60, 40), 9, 8, 0.5, 0.25, 2
+    ),
     "resize": nodes.Resize((64, 48), fit="shrink", interpolation="area", padding=114),
     "send_messages": nodes.SendMessages("udp://127.0.0.1:9", False, False, buffer_bytes=99999),
+    "sound_input": nodes.SoundInput(["a.wav"]),
     "still_image": nodes.StillImage("a.jpg", fps=5, frames=7),
+    "sweep_input": nodes.SweepInput(["a.bin"], features=5, fps=20),
     "track": nodes.Track(0.2, 99, 2.5, 0.5, 1.5),
+    "track_points": nodes.TrackPoints(9, threshold=30, window=7, levels=2, max_residual=5),
+    "transcribe": nodes.Transcribe("a.bin", language="de", translate=True, cache_folder="b"),
     "video_input": nodes.VideoInput(
         ["rtsp://127.0.0.1/a"], "hardware", 9, 2, ["a"], True, True, True, "udp", True, 7, 0.5
     ),
     "video_rate": nodes.VideoRate(5),
+    "voxelize": nodes.Voxelize(*GRID, max_points=3, max_voxels=9, points="a"),
     "write_clips": nodes.WriteClips("clips", seconds_before=1, seconds_after=2),
     "write_crops": nodes.WriteCrops("crops", quality=50),
+    "write_gstreamer": nodes.WriteGstreamer("fakesink"),
     "write_images": nodes.WriteImages("frames", quality=50),
     "write_labels": nodes.WriteLabels("labels", scores=True),
     "write_results": nodes.WriteResults("a.txt", format="mot", append=True),
@@ -55,9 +71,9 @@ EVERY_NODE = {
 
 
 def test_python_has_every_node_of_the_headers():
-    headers = "".join(path.read_text() for path in (program.ROOT / "include/zerohop").iterdir())
+    headers = "".join(path.read_text() for path in (program.ROOT / "include/zerohop").glob("*.hpp"))
     assert set(EVERY_NODE) == set(re.findall(r'kType = "(\w+)"', headers))
-    assert sorted(type(node).__name__ for node in EVERY_NODE.values()) == nodes.__all__
+    assert sorted(type(node).__name__ for node in EVERY_NODE.values()) == sorted(nodes.__all__)
 
 
 @pytest.mark.parametrize("kind", EVERY_NODE)

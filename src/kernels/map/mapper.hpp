@@ -14,7 +14,7 @@ struct Grid {
 };
 
 /// Calls `job.run(row, column)` for each cell of `job.grid`. A job is plain data that holds its own
-/// formula; those in this folder are provided.
+/// formula; jobs.hpp lists those that are provided.
 template <class Job>
 class Mapper {
  public:

@@ -1,8 +1,4 @@
-#include "core/implementations.hpp"
-#include "kernels/map/blur_job.hpp"
-#include "kernels/map/deep_jobs.hpp"
-#include "kernels/map/image_jobs.hpp"
-#include "kernels/map/tensor_jobs.hpp"
+#include "kernels/map/jobs.hpp"
 
 namespace zerohop {
 namespace {
@@ -32,17 +28,7 @@ class CpuMapper final : public Mapper<Job> {
   Queue& queue_;
 };
 
-template <class Job>
-using ProvideMapper = Provide<Mapper<Job>, CpuMapper<Job>>;
-
-const ProvideMapper<RenderJob> kRender(DeviceKind::Cpu);
-const ProvideMapper<NormalizeJob> kNormalize(DeviceKind::Cpu);
-const ProvideMapper<BlurJob> kBlur(DeviceKind::Cpu);
-const ProvideMapper<NarrowJob> kNarrow(DeviceKind::Cpu);
-const ProvideMapper<ToneMapJob> kToneMap(DeviceKind::Cpu);
-const ProvideMapper<CastJob> kCast(DeviceKind::Cpu);
-const ProvideMapper<QuantizeJob> kQuantize(DeviceKind::Cpu);
-const ProvideMapper<ArgMaxJob> kArgMax(DeviceKind::Cpu);
+const ProvideAllMappers<CpuMapper> kProvided(DeviceKind::Cpu);
 
 }  // namespace
 }  // namespace zerohop

@@ -2,11 +2,7 @@
 
 #include "core/cuda/cuda_support.hpp"
 #include "core/fixed_vector.hpp"
-#include "core/implementations.hpp"
-#include "kernels/map/blur_job.hpp"
-#include "kernels/map/deep_jobs.hpp"
-#include "kernels/map/image_jobs.hpp"
-#include "kernels/map/tensor_jobs.hpp"
+#include "kernels/map/jobs.hpp"
 
 namespace zerohop {
 namespace {
@@ -53,17 +49,10 @@ class CudaMapper final : public Mapper<Job> {
   Queue& queue_;
 };
 
-template <class Job>
-using ProvideMapper = Provide<Mapper<Job>, CudaMapper<Job>>;
-
-const ProvideMapper<RenderJob> kRender(DeviceKind::Cuda);
-const ProvideMapper<NormalizeJob> kNormalize(DeviceKind::Cuda);
-const ProvideMapper<BlurJob> kBlur(DeviceKind::Cuda);
-const ProvideMapper<NarrowJob> kNarrow(DeviceKind::Cuda);
-const ProvideMapper<ToneMapJob> kToneMap(DeviceKind::Cuda);
-const ProvideMapper<CastJob> kCast(DeviceKind::Cuda);
-const ProvideMapper<QuantizeJob> kQuantize(DeviceKind::Cuda);
-const ProvideMapper<ArgMaxJob> kArgMax(DeviceKind::Cuda);
+const ProvideAllMappers<CudaMapper> kProvided(DeviceKind::Cuda);
+// The CPU has tuned forms of these.
+const ProvideForEach<Mapper, CudaMapper, flow::MakeGrey, flow::Halve, flow::RankCorners> kFlow(
+    DeviceKind::Cuda);
 
 }  // namespace
 }  // namespace zerohop

@@ -10,6 +10,19 @@
 
 namespace zerohop {
 
+/// Sets 32-bit words to 0.
+struct ClearJob {
+  Grid grid;
+  int* words = nullptr;
+
+  template <class T>
+  static ClearJob of(T* values, std::int64_t count) {
+    return {{1, count * std::int64_t{sizeof(T) / sizeof(int)}}, reinterpret_cast<int*>(values)};
+  }
+
+  ZEROHOP_SHARED void run(std::int64_t /*row*/, std::int64_t column) const { words[column] = 0; }
+};
+
 struct CastJob {
   Grid grid;
   DenseElements from;

@@ -34,10 +34,4 @@ class Teams {
   virtual void enqueue(std::span<const Job> jobs) = 0;
 };
 
-/// Registers an implementation of Teams for each kind of job.
-template <template <class> class Implementation, class... Jobs>
-struct ProvideTeams : Provide<Teams<Jobs>, Implementation<Jobs>>... {
-  explicit ProvideTeams(DeviceKind kind) : Provide<Teams<Jobs>, Implementation<Jobs>>(kind)... {}
-};
-
 }  // namespace zerohop

@@ -1,10 +1,29 @@
 #pragma once
 
+#include "kernels/flow/similarity.hpp"
 #include "kernels/track/state.hpp"
 
 // What the tracks have in common: the camera's motion, and the flow of the scene.
 
 namespace zerohop::track {
+
+/// Moves every track with the picture, by a motion that was measured from its pixels.
+template <class Team>
+ZEROHOP_SHARED void move_with_camera(Team& team, const Frame& frame, const float* matrix) {
+  const flow::Similarity camera = flow::Similarity::read(matrix);
+  team.for_each(camera.is_plausible() ? frame.track_count : 0, [&](int t) {
+    Track& track = frame.tracks[t];
+    Extent& x = track.motion.x;
+    Extent& y = track.motion.y;
+    const Vector centre = camera.moved({x.centre, y.centre});
+    const Vector speed = camera.turned(track.motion.velocity());
+    const Vector shift{centre.x - x.centre, centre.y - y.centre};
+    const Box seen = track.seen;
+    track.seen = {seen.x1 + shift.x, seen.y1 + shift.y, seen.x2 + shift.x, seen.y2 + shift.y};
+    x = {centre.x, speed.x, x.length * camera.zoom(), x.growth * camera.zoom()};
+    y = {centre.y, speed.y, y.length * camera.zoom(), y.growth * camera.zoom()};
+  });
+}
 
 /// The median, on each axis, of the motions of some witnesses. There is at least one.
 template <class Team>

@@ -185,7 +185,11 @@ ZEROHOP_SHARED void track_frame(Team& team, const FrameJob& work, const Tracker:
               greater(0.0F, job.detections.header->confidence), work.first};
   StreamState state = work.first ? StreamState{.time = job.time} : *frame.state;
   frame.track_count = state.track_count;
-  // Such a frame changes no track, so the others get the results that they would without it.
+  if (job.camera_motion != nullptr) {
+    move_with_camera(team, frame, job.camera_motion);
+  }
+  // Such a frame changes no track further, so the others get the results that they would without
+  // it.
   if (job.detections.header->is_skipped && !work.first) {
     const float seconds = greater(0.0F, static_cast<float>(job.time - state.time));
     frame.track_count = job.frame_size == state.frame_size ? frame.track_count : 0;

@@ -22,6 +22,8 @@ struct TrackJob {
   /// Receives the frame's tracked objects, in order of ID. It has room for
   /// TrackOptions::max_tracks.
   ObjectList tracked;
+  /// Null, or the 2x3 matrix that maps the stream's frame before onto this one.
+  const float* camera_motion = nullptr;
 };
 
 /// Follows objects through the frames of many streams. Its state lives on the device.

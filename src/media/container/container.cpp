@@ -54,11 +54,11 @@ int refuse_to_open(AVFormatContext* /*container*/, AVIOContext** /*opened*/, con
 
 }  // namespace
 
-Container::Container(const fs::path& path, const std::stop_token& stop)
+Container::Container(const fs::path& path, const std::stop_token& stop, Lead lead)
     : file_(std::make_unique<InputFile>(path, stop)) {
   av::silence_log();
   open(path);
-  choose_tracks(path);
+  choose_tracks(path, lead);
 }
 
 void Container::open(const fs::path& path) {
@@ -99,14 +99,21 @@ void Container::open(const fs::path& path) {
   faults_ += errors.has_seen_one() ? 1 : 0;
 }
 
-void Container::choose_tracks(const fs::path& path) {
+void Container::choose_tracks(const fs::path& path, Lead lead) {
   const std::span tracks(context_->streams, context_->nb_streams);
-  video_ = &main_video_of(*context_, path);
-  const int sound =
-      av_find_best_stream(context_.get(), AVMEDIA_TYPE_AUDIO, -1, video_->index, nullptr, 0);
-  sound_ = sound >= 0 ? tracks[sound] : nullptr;
+  const auto sound_beside = [&](int track) {
+    const int found =
+        av_find_best_stream(context_.get(), AVMEDIA_TYPE_AUDIO, -1, track, nullptr, 0);
+    return found >= 0 ? tracks[found] : nullptr;
+  };
+  lead_ = lead == Lead::Video ? &main_video_of(*context_, path) : sound_beside(-1);
+  if (lead_ == nullptr) {
+    throw Error("codec.no_sound", fmt::format("{} has no sound track", quoted(path)),
+                "give a sound file, or a video with sound");
+  }
+  sound_ = lead == Lead::Video ? sound_beside(lead_->index) : nullptr;
   for (AVStream* const track : tracks) {
-    track->discard = track == video_ || track == sound_ ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+    track->discard = track == lead_ || track == sound_ ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
   }
 }
 
@@ -125,7 +132,7 @@ bool Container::read(AVPacket& packet) {
       break;
     }
     faults_ += errors.has_seen_one() ? 1 : 0;
-    if (packet.stream_index == video_->index ||
+    if (packet.stream_index == lead_->index ||
         (sound_ != nullptr && packet.stream_index == sound_->index)) {
       return true;
     }
@@ -135,20 +142,20 @@ bool Container::read(AVPacket& packet) {
 }
 
 bool Container::rewind() {
-  const std::int64_t start = video_->start_time == AV_NOPTS_VALUE ? 0 : video_->start_time;
+  const std::int64_t start = lead_->start_time == AV_NOPTS_VALUE ? 0 : lead_->start_time;
   // Without an index, FFmpeg would search by timestamps and may land after the first keyframe.
   const bool is_indexed =
       (context_->iformat->flags & (AVFMT_GENERIC_INDEX | AVFMT_TS_DISCONT)) == 0;
   has_ended_ = !is_indexed || !file_->size() ||
-               av_seek_frame(context_.get(), video_->index, start, AVSEEK_FLAG_BACKWARD) < 0;
+               av_seek_frame(context_.get(), lead_->index, start, AVSEEK_FLAG_BACKWARD) < 0;
   return !has_ended_;
 }
 
 // These demuxers take a cut between two packets for the end.
 bool Container::is_shorter_than_it_says() const {
   const std::int64_t size = file_->size().value_or(avio_tell(context_->pb));
-  if (const int entries = avformat_index_get_entries_count(video_); entries > 0) {
-    const AVIndexEntry& last = *avformat_index_get_entry(video_, entries - 1);
+  if (const int entries = avformat_index_get_entries_count(lead_); entries > 0) {
+    const AVIndexEntry& last = *avformat_index_get_entry(lead_, entries - 1);
     if (file_->size() && last.pos + last.size > size) {
       return true;
     }

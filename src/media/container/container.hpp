@@ -14,12 +14,15 @@ namespace zerohop {
 /// An open media file, and its tracks. It opens no other file, whatever this one says.
 class Container {
  public:
-  /// Throws unless it has a video track.
-  Container(const std::filesystem::path& path, const std::stop_token& stop);
+  enum class Lead { Video, Sound };
+
+  /// Throws unless it has a track of that kind.
+  Container(const std::filesystem::path& path, const std::stop_token& stop,
+            Lead lead = Lead::Video);
 
   AVFormatContext& context() const { return *context_; }
-  /// The one that a player shows, and the sound that goes with it, which may be null.
-  AVStream& video() const { return *video_; }
+  /// The one that a player takes, and for a video the sound that goes with it, which may be null.
+  AVStream& lead() const { return *lead_; }
   AVStream* sound() const { return sound_; }
 
   /// The next packet of those two tracks. False at the end.
@@ -34,13 +37,13 @@ class Container {
 
  private:
   void open(const std::filesystem::path& path);
-  void choose_tracks(const std::filesystem::path& path);
+  void choose_tracks(const std::filesystem::path& path, Lead lead);
   bool is_shorter_than_it_says() const;
 
   /// FFmpeg has its address.
   std::unique_ptr<InputFile> file_;
   av::Owned<AVFormatContext> context_;
-  AVStream* video_ = nullptr;
+  AVStream* lead_ = nullptr;
   AVStream* sound_ = nullptr;
   bool has_ended_ = false;
   std::string early_end_;

@@ -17,10 +17,10 @@ Demuxer::Demuxer(const std::filesystem::path& path, const std::stop_token& stop,
                  int sound_listeners)
     : container_(path, stop),
       parameters_(av::own(avcodec_parameters_alloc())),
-      time_base_(container_.video().time_base),
-      framing_(Framing::of(container_.video())),
-      description_(describe_track(container_.context(), container_.video(), path)) {
-  av::require_memory(avcodec_parameters_copy(parameters_.get(), container_.video().codecpar));
+      time_base_(container_.lead().time_base),
+      framing_(Framing::of(container_.lead())),
+      description_(describe_track(container_.context(), container_.lead(), path)) {
+  av::require_memory(avcodec_parameters_copy(parameters_.get(), container_.lead().codecpar));
   if (framing_.orientation.transpose) {
     description_.pixel_aspect = 1 / description_.pixel_aspect;
   }
@@ -74,7 +74,7 @@ void Demuxer::count(const AVPacket& packet) {
 
 bool Demuxer::read_from_file(AVPacket& packet) {
   for (; container_.read(packet); av_packet_unref(&packet)) {
-    if (packet.stream_index == container_.video().index) {
+    if (packet.stream_index == container_.lead().index) {
       count(packet);
       return true;
     }

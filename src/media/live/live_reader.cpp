@@ -9,6 +9,7 @@
 #include "core/stopwatch.hpp"
 #include "media/decoder.hpp"
 #include "media/frames/importer.hpp"
+#include "media/gstreamer/reader.hpp"
 #include "media/live/receiver.hpp"
 #include "media/live/recording_reader.hpp"
 #include "media/live/stills_player.hpp"
@@ -226,6 +227,9 @@ class LiveReader final : public FrameReader {
 }  // namespace
 
 std::unique_ptr<FrameReader> open_live(const LiveSource& source, LiveHost& host) {
+  if (const std::optional<std::string> launch = gstreamer_launch(source.source)) {
+    return gst::open_reader(*launch, source.options, host);
+  }
   require_decoder(source.decode, without_passwords(source.source), host.queue());
   if (source.options.loop && !is_camera(source.source) && !is_plain_file(source.source) &&
       !is_folder(source.source) &&

@@ -124,7 +124,9 @@ Labels read_labels(const JsonField& root) {
 
 TrainingConfig::TrainingConfig(const Evidence& evidence) : evidence_(evidence) {
   const auto read = [&](const char* name, const auto& take) {
-    for (const fs::path& folder : config_folders(evidence.file.path)) {
+    for (const fs::path& folder : evidence.file.is_in_memory()
+                                      ? std::vector<fs::path>()
+                                      : config_folders(evidence.file.path)) {
       if (std::error_code ignored; fs::is_regular_file(folder / name, ignored)) {
         const fs::path& path = sources_.emplace_back(folder / name);
         const JsonSource source{"model.config", quoted(path), "docs/models.md", kMostParts};

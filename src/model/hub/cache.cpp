@@ -112,6 +112,19 @@ class Repository {
     const fs::path model = folder_ / commit / file;
 
     std::string record = fmt::format("{}/{}\n", commit, file);
+    // Those of llama.cpp and whisper.cpp hold all that they need.
+    if (!file.ends_with(".gguf") && !file.ends_with(".bin")) {
+      record += store_companions(wanted, model);
+    }
+    write_file_atomically(record_, record);
+    return model;
+  }
+
+  /// The weights and configuration files of `wanted`, which is at `model`. Returns their records.
+  std::string store_companions(Name wanted, const fs::path& model) const {
+    const std::string file = wanted.file;
+    const std::string commit = wanted.revision;
+    std::string record;
     for (const std::string& location : OnnxFile::weight_locations(read_file(model))) {
       wanted.file = weights_file(name_, file, location);
       record += fmt::format("{}/{}\n", store(wanted), wanted.file);
@@ -125,8 +138,7 @@ class Repository {
         }
       }
     }
-    write_file_atomically(record_, record);
-    return model;
+    return record;
   }
 
   /// A mirror may refuse a file that it lacks.
@@ -167,8 +179,11 @@ class Repository {
 
 }  // namespace
 
-fs::path fetch(const Name& name, const ModelOptions& options) {
-  return Repository(name, options).fetch();
+fs::path local_file(const fs::path& name, const ModelOptions& options) {
+  fs::path path =
+      is_name(name.native()) ? Repository(Name::parse(name.native()), options).fetch() : name;
+  require_readable(path);
+  return path;
 }
 
 }  // namespace zerohop::hub

@@ -7,8 +7,9 @@
 
 namespace zerohop::hub {
 
-/// The named file in the cache, with any external weights beside it. Downloads them the first time;
-/// after that the name keeps its meaning, and needs no network.
-std::filesystem::path fetch(const Name& name, const ModelOptions& options);
+/// A path as it is, if that can be read. For an `hf://` name, the file in the cache, with any
+/// external weights beside it. They are downloaded the first time; after that the name keeps its
+/// meaning, and needs no network.
+std::filesystem::path local_file(const std::filesystem::path& name, const ModelOptions& options);
 
 }  // namespace zerohop::hub

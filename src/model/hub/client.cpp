@@ -61,7 +61,7 @@ void require_success(const Environment& environment, const Name& name, const Res
   if (response.status == kStatusUnauthorised || response.status == kStatusForbidden) {
     throw denied(environment, name, response);
   }
-  if (response.status != kStatusOk) {
+  if (response.status != http::kOk) {
     throw Error(
         "io.network",
         fmt::format("{} answers status {} for '{}'", response.host, response.status, name.text),

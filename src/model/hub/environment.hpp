@@ -12,9 +12,6 @@ struct Environment {
   bool offline = false;
   /// How long a server may stay silent.
   int timeout_seconds = 0;
-  /// Empty for libcurl's own.
-  std::string certificate_file;
-  std::string certificate_folder;
 
   static Environment read();
 };

@@ -41,8 +41,13 @@ class SendMessagesNode final : public Node, public Reporting {
     Outgoing& outgoing = courier_->outgoing();
     for (Sample& sample : batch) {
       const std::string& stream = sample.stream_info().name;
-      for (const Event& event : options_.events ? sample.events() : std::span<const Event>()) {
-        outgoing.post({Letter::Event, stream, to_json(sample, event)});
+      if (options_.events) {
+        for (const Event& event : sample.events()) {
+          outgoing.post({Letter::Event, stream, to_json(sample, event)});
+        }
+        for (const Description& description : sample.descriptions()) {
+          outgoing.post({Letter::Event, description.stream_name, to_json(description)});
+        }
       }
       if (options_.results) {
         outgoing.post({Letter::Result, stream, to_json(sample)});

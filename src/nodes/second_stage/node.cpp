@@ -5,6 +5,7 @@
 
 #include "core/detail_values.hpp"
 #include "core/options.hpp"
+#include "nodes/chosen_classes.hpp"
 #include "nodes/host_lists.hpp"
 #include "nodes/model_descriptions.hpp"
 #include "nodes/result_pools.hpp"
@@ -106,23 +107,11 @@ class SecondStageNode final : public Node, public Plannable {
     return options_.batch.value_or(device.kind == DeviceKind::Cuda ? kUsualGpuBatch : run_batch);
   }
 
-  bool is_wanted(const Sample& sample, const Object& object) {
-    if (options_.of_classes.empty()) {
-      return true;
-    }
-    const auto [place, is_new] = wanted_classes_.try_emplace(sample.labels());
-    if (is_new) {
-      place->second =
-          find_classes(sample.labels() ? *sample.labels() : Labels(), options_.of_classes);
-    }
-    return std::ranges::count(place->second, object.class_id) > 0;
-  }
-
   void choose_crops(const Sample& sample, std::span<const Object> objects) {
     required_image(sample);
     for (const Object& object : objects) {
-      const bool can_look =
-          !object.predicted && is_wanted(sample, object) && shows_a_pixel(sample, object.box);
+      const bool can_look = !object.predicted && classes_.has(sample, object.class_id) &&
+                            shows_a_pixel(sample, object.box);
       const TrackResults::Answer& answer = answers_.emplace_back(
           tracks_.ask(sample.stream(), object.track, sample.time(), can_look));
       if (answer.is_new) {
@@ -231,7 +220,7 @@ class SecondStageNode final : public Node, public Plannable {
   /// By stream.
   std::map<int, Reidentifier> reidentifiers_;
   /// By what the samples bring.
-  std::map<std::shared_ptr<const Labels>, std::vector<int>> wanted_classes_;
+  ChosenClasses classes_{options_.of_classes};
   std::map<ClassNames, ClassNames> class_names_;
 
   /// One for each object of the batch.

@@ -35,6 +35,7 @@ void Merger::merge(Sample& first, std::span<const Sample* const> parts) {
     if (part->events().data() != first.events().data()) {
       first.add_events(part->events());
     }
+    SampleInternals::adopt_descriptions(first, *part);
     for (const auto& [name, value] : part->attributes()) {
       if (!first.attributes().contains(name)) {
         first.set_attribute(name, value);
