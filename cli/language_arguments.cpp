@@ -36,7 +36,7 @@ void add_transcribe_command(CLI::App& app) {
       ->required()
       ->option_text("...");
   command
-      .add_option("-m,--model", arguments->node.model,
+      .add_option("--model", arguments->node.model,
                   "A Whisper model in whisper.cpp's format, or hf://owner/repo/file.bin")
       ->required()
       ->option_text("FILE");
@@ -64,7 +64,7 @@ void add_ask_command(CLI::App& app) {
   command.add_option("PROMPT", arguments->prompt, "The question; - is standard input")
       ->required()
       ->option_text(" ");
-  command.add_option("-m,--model", arguments->model, kModelHelp)->required()->option_text("MODEL");
+  command.add_option("--model", arguments->model, kModelHelp)->required()->option_text("MODEL");
   command
       .add_option("--image", arguments->images,
                   "An image, or a video for its first frame; repeat it for several")

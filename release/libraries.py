@@ -13,6 +13,10 @@ NOT_OURS = re.compile(
     r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util))\.so|lib(cudnn|nv|cuda)"
 )
 
+# GStreamer is the machine's own, since that has the drivers of its cameras.
+BRIDGE = "libzerohop_gstreamer.so"
+OF_GSTREAMER = ("libgst", "libglib-", "libgobject-")
+
 # zerohop and OpenVINO load these by name, when they are first needed.
 LOADED_BY_NAME = (
     "libavdevice.so.[0-9][0-9]",

@@ -35,7 +35,8 @@ class Prefix:
         own = [folder / "bin/zerohop", *self.own_libraries]
 
         optional = {} if is_slim else libraries.optional_libraries(ENVIRONMENT)
-        needed = libraries.private_names([*own, *optional.values()])
+        self_contained = [file for file in own if file.name != libraries.BRIDGE]
+        needed = libraries.private_names([*self_contained, *optional.values()])
         self.new_names = {name: new for name, (_, new) in needed.items() if name not in optional}
         sources = optional | {
             self.new_names.get(name, name): path for name, (path, _) in needed.items()
@@ -59,7 +60,8 @@ class Prefix:
     def adopt(self, file: Path, search_path: str) -> None:
         elf.output_of(f"{MACHINE}-conda-linux-gnu-strip", "--strip-unneeded", file)
         elf.make_symbols_ordinary(file)
-        names = dict(self.new_names)
+        left = libraries.OF_GSTREAMER if file.name == libraries.BRIDGE else ()
+        names = {old: new for old, new in self.new_names.items() if not old.startswith(left)}
         # A process should have one unwinder. So the machine's libgcc comes first, and ours serves
         # only the files that need what an old one lacks.
         if elf.newest_needed(file, "GCC_") <= OLDEST_GCC:

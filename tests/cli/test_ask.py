@@ -38,12 +38,20 @@ def test_a_gguf_file_answers_with_its_rates(smollm):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_its_server_is_on_loopback_behind_a_key_and_ends_with_the_command(smollm, how):
     psutil = pytest.importorskip("psutil")
-    command = [program.PATH, "ask", "Write a long story.", "-m", smollm, "--max-tokens", "3000"]
+    command = [
+        program.PATH,
+        "ask",
+        "Write a long story.",
+        "--model",
+        smollm,
+        "--max-tokens",
+        "3000",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as asking:
         assert asking.stdout.read(1)
         (server,) = psutil.Process(asking.pid).children()
         (listener,) = (one.laddr for one in server.net_connections() if one.status == "LISTEN")
-        stranger = program.call("ask", "Hello", "-m", f"http://127.0.0.1:{listener.port}")
+        stranger = program.call("ask", "Hello", "--model", f"http://127.0.0.1:{listener.port}")
         asking.send_signal(how)
         asking.communicate(timeout=30)
     assert (listener.ip, "error[io.denied]" in stranger.stderr) == ("127.0.0.1", True)
@@ -55,9 +63,13 @@ def test_what_llama_cpp_refuses_is_quoted(smollm, still, tmp_path):
     with smollm.open("rb") as whole:
         (tmp_path / "cut.gguf").write_bytes(whole.read(5000))
     for code, words, arguments in [
-        ("model.unsupported", "did not start", ["Hello", "-m", tmp_path / "cut.gguf"]),
-        ("runtime.model_server", "context", ["word " * 2000, "-m", smollm, "--context", "256"]),
-        ("misconfig.option", "projector", ["What is it?", "-m", smollm, "--image", still]),
+        ("model.unsupported", "did not start", ["Hello", "--model", tmp_path / "cut.gguf"]),
+        (
+            "runtime.model_server",
+            "context",
+            ["word " * 2000, "--model", smollm, "--context", "256"],
+        ),
+        ("misconfig.option", "projector", ["What is it?", "--model", smollm, "--image", still]),
     ]:
         said = program.call("ask", *arguments).stderr
         assert (said.startswith(f"error[{code}]"), words in said) == (True, True), said
@@ -159,7 +171,7 @@ def test_an_answer_is_read_however_it_is_cut_up(chat_server, body):
 )
 def test_a_servers_failure_is_named_and_no_secret_is(chat_server, status, body, code, words):
     chat_server.status, chat_server.answer = status, lambda _: [body]
-    result = program.call("ask", "Hello", "-m", chat_server.url.replace("//", "//me:secret@"))
+    result = program.call("ask", "Hello", "--model", chat_server.url.replace("//", "//me:secret@"))
     assert (result.returncode, f"error[{code}]" in result.stderr) == (1, True)
     assert (words in result.stderr, "secret" in result.stderr) == (True, False)
 

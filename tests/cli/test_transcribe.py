@@ -65,7 +65,11 @@ def test_a_videos_speech_is_heard_at_its_time(whisper, clip, tmp_path):
 
 
 def test_speech_is_translated(whisper, tmp_path):
-    said = speak(tmp_path / "said.wav", "Hola amigos. Tengo un perro y un gato. Muchas gracias por todo.", "es")
+    said = speak(
+        tmp_path / "said.wav",
+        "Hola amigos. Tengo un perro y un gato. Muchas gracias por todo.",
+        "es",
+    )
     phrases = transcribe(said, "--model", whisper, "--language", "ES", "--translate")
     assert len(words_of(phrases) & {"i", "have", "a", "dog", "cat", "thank", "you", "much"}) >= 5
     assert phrases[0]["language"] == "spanish"
@@ -134,7 +138,9 @@ def test_each_input_gets_subtitles_of_its_own_and_a_bad_one_costs_no_other(
     stand_in, clip, tmp_path
 ):
     one, two = (write_tones(tmp_path / f"{pitch}.wav", [(1, 2, pitch)], 3) for pitch in (300, 400))
-    result = program.call("transcribe", one, clip, two, "-m", stand_in, "-o", tmp_path / "a.vtt")
+    result = program.call(
+        "transcribe", one, clip, two, "--model", stand_in, "-o", tmp_path / "a.vtt"
+    )
     assert (result.returncode, "error[codec.no_sound]" in result.stderr) == (1, True)
     for pitch in (300, 400):
         assert_tones(cues_of(tmp_path / f"a-{pitch}.vtt"), [(1, 2, pitch)])
@@ -163,10 +169,10 @@ def test_mistakes_are_refused(stand_in, clip, tmp_path):
     sound = write_tones(tmp_path / "a.wav", [], 1)
     (tmp_path / "en.bin").write_bytes(b"lmgg" + (51864).to_bytes(4, "little"))
     for code, arguments in [
-        ("model.invalid", [sound, "-m", clip]),
-        ("io.not_found", [sound, "-m", tmp_path / "none.bin"]),
-        ("codec.no_sound", [clip, "-m", stand_in]),
-        ("misconfig.usage", [sound, "-m", stand_in, "-o", "a.txt"]),
-        ("misconfig.option", [sound, "-m", tmp_path / "en.bin", "--translate"]),
+        ("model.invalid", [sound, "--model", clip]),
+        ("io.not_found", [sound, "--model", tmp_path / "none.bin"]),
+        ("codec.no_sound", [clip, "--model", stand_in]),
+        ("misconfig.usage", [sound, "--model", stand_in, "-o", "a.txt"]),
+        ("misconfig.option", [sound, "--model", tmp_path / "en.bin", "--translate"]),
     ]:
         assert program.call("transcribe", *arguments).stderr.startswith(f"error[{code}]")

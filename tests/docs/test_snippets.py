@@ -166,13 +166,13 @@ def test_a_synopsis_names_options_that_its_command_has(snippet):
 
 @pytest.mark.usefixtures("desk")
 @pytest.mark.parametrize("page", sorted({snippet.page for snippet in written_in("python")}))
-def test_a_pages_python_works_in_order(page, monkeypatch):
+def test_a_pages_python_works_in_order(page, monkeypatch, localised):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ADDRESS", "local")
     # Ray then listens on loopback alone.
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     Path("page.py").write_text(
-        "\n".join(one.text for one in written_in("python") if one.page == page)
+        "\n".join(localised(one.text) for one in written_in("python") if one.page == page)
     )
     said = run(sys.executable, "page.py")
     assert said.strip() not in ("", "0")

@@ -119,7 +119,8 @@ def test_the_archive_does_the_main_job(archive, backend):
 
 def test_the_archive_has_all_that_is_loaded_when_needed(archive):
     archive.assert_is_complete("'moved here'/bin/zerohop")
-    said = archive.run("find 'moved here'/lib -name '*.so*' ! -name '*_cuda.so' -exec ldd -r {} +")
+    plug_ins = "! -name '*_cuda.so' ! -name '*_gstreamer.so'"
+    said = archive.run(f"find 'moved here'/lib -name '*.so*' {plug_ins} -exec ldd -r {{}} +")
     assert "not found" not in said.stdout
     assert "undefined symbol" not in said.stdout + said.stderr
 
@@ -131,6 +132,14 @@ def test_the_archive_has_all_that_is_loaded_when_needed(archive):
     assert "resource.library" not in said
     fetch = "HF_ENDPOINT=https://127.0.0.1 'moved here'/bin/zerohop inspect hf://a/b || true"
     assert "[io.network]" in archive.run(fetch).stderr
+
+
+def test_the_archive_leaves_gstreamer_to_the_machine(archive):
+    assert not list((archive.folder / "moved here").rglob("libgst*"))
+    said = archive.run("ldd 'moved here'/lib/libzerohop_gstreamer.so").stdout
+    assert "libgstreamer-1.0.so.0 =>" in said
+    missing = [line.split()[0] for line in said.splitlines() if "not found" in line]
+    assert all(name.startswith(("libgst", "libglib-", "libgobject-")) for name in missing)
 
 
 def test_no_library_looks_for_anything_in_the_checkout(archive):
