@@ -23,7 +23,7 @@ LEAST_OVERLAP = 0.5
 
 
 def shakes(frames: int, size: tuple[int, int], strength: float, seed: int) -> list[Floats]:
-    """A slow pan and a hand's jitter, with a jolt now and then. `strength` is a share of the width."""
+    """A slow pan, a hand's jitter, and a jolt now and then. `strength` is a share of the width."""
     random = np.random.default_rng(seed)
     pose = np.zeros(4)
     matrices = []

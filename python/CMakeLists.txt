@@ -62,5 +62,6 @@ endforeach()
 
 if(NOT CMAKE_CROSSCOMPILING)
   nanobind_add_stub(zerohop_python_stub MODULE zerohop._core OUTPUT ${package}/_core.pyi
+                    PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub-patterns.txt
                     PYTHON_PATH ${PROJECT_BINARY_DIR}/python DEPENDS zerohop_python)
 endif()

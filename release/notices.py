@@ -7,7 +7,7 @@ from pathlib import Path
 
 INTRODUCTION = """\
 This release holds these packages of conda-forge, whole or in part. Their libraries are renamed and
-have other search paths, and are otherwise as they were built. Each may be replaced by another build.
+have other search paths, and are otherwise as they were built. Another build may replace each.
 The folder of each one's name has its licence, and its recipe, which says where its source is.
 
 """

@@ -19,7 +19,7 @@ bool take_bytes(PyObject* encoded, std::string& text) {
 }  // namespace
 
 nb::handle text_to_python(std::string_view text) noexcept {
-  return PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+  return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
 }
 
 bool text_from_python(nb::handle source, std::string& text) noexcept {

@@ -93,6 +93,7 @@ struct type_caster<std::vector<std::filesystem::path>>
   static constexpr auto Name = io_name(
       "str | os.PathLike[str] | collections.abc.Sequence[str | os.PathLike[str]]", "list[str]");
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): nanobind calls it by name.
   bool from_python(handle source, uint8_t flags, cleanup_list* cleanup) noexcept {
     value.resize(1);
     return zerohop::python::path_from_python(source, value.front()) ||

@@ -148,6 +148,7 @@ struct Export {
 
 template <class Managed>
 nb::object produce(const Strided& array, std::optional<StreamHandle> stream) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below.
   auto own = std::make_unique<Export<Managed>>(Managed{}, array, stream);
   const auto [type, index] = dlpack_device(array.buffer);
   Managed& managed = own->managed;

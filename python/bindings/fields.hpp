@@ -124,6 +124,7 @@ struct Keywords {
   template <class Class, class Function, class... Arguments, class... Fields>
   static void define(Class& type, const char* name, const char* doc, Function function,
                      const std::tuple<Arguments...>& leading, const Fields&... fields) {
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): the caller names these types.
     const auto call = [=](Leading... first, Given<typename Fields::Value>... given) {
       Options options;
       (fields.set(options, given), ...);

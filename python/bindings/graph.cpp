@@ -33,6 +33,7 @@ template <class Work>
 auto with_options(Work work) {
   return [work](const Graph& graph, const nb::kwargs& changes) {
     const RunOptions options = options_for(graph, changes);
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): another thread may change it.
     const Graph unchanging = graph;
     return without_gil([&] { return work(unchanging, options); });
   };

@@ -30,6 +30,7 @@ void free_later_runs() {
 
 OpenRun::OpenRun(const Graph& graph, const RunOptions& options) : process_(getpid()) {
   const Raised::Scope scope(raised_);
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): another thread may change it.
   const Graph unchanging = graph;
   try {
     const WithoutGil released;
@@ -159,7 +160,8 @@ void OpenRun::stop() {
   std::shared_ptr<Run> run;
   {
     const WithoutGil released;
-    if ((run = current())) {
+    run = current();
+    if (run) {
       run->stop();
       Stats stats = run->stats();
       const std::scoped_lock lock(mutex_);

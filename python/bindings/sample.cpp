@@ -387,6 +387,7 @@ void add_conversions(nb::class_<Frame>& type) {
   type.def(
       "to_jpeg",
       [](const Frame& frame) {
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): Python may change it.
         const Sample own = frame;
         const Buffer file = without_gil([&] { return to_jpeg(own); });
         return nb::bytes(file.data(), file.size());

@@ -108,7 +108,7 @@ def _bad_option(cause: str, remedy: str) -> Error:
 
 def listed_paths(given: Source | Iterable[Source]) -> list[FilePath]:
     several = [given] if isinstance(given, str | bytes | os.PathLike | int) else given
-    return [str(one) if isinstance(one, int) else one for one in several]
+    return [str(one) if isinstance(one, int) else os.fsdecode(one) for one in several]
 
 
 def _reader(

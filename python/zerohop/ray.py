@@ -131,7 +131,7 @@ def _absolute(path: FilePath) -> Path:
 
 
 def _sort_out(videos: Iterable[FilePath], output: FilePath, report: Report) -> dict[Path, Path]:
-    pending = {}
+    pending: dict[Path, Path] = {}
     for video in videos:
         if is_camera(os.fspath(video)):
             raise Error("misconfig.option", "a camera has no end", "give zerohop.ray files alone")

@@ -33,8 +33,10 @@ SharedLibrary load_curl() {
   return library;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member.
 #define ZEROHOP_CURL(name) \
   decltype(&curl_##name) name = library.function<decltype(&curl_##name)>("curl_" #name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Loaded on first use: it brings a dozen libraries that most runs have no need of.
 struct Curl {
@@ -98,6 +100,7 @@ class Exchange {
       add_header("Expect:");
       set(CURLOPT_HTTPHEADER, headers_.get());
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size is set above.
       set(CURLOPT_POSTFIELDS, request.body.data());
     }
   }

@@ -18,7 +18,8 @@ AnswerReader::AnswerReader(std::string server, const ChatOptions& options)
     : server_(std::move(server)), options_(options) {}
 
 void AnswerReader::take(std::string_view part) {
-  if ((bytes_ += part.size()) > kMostBytes) {
+  bytes_ += part.size();
+  if (bytes_ > kMostBytes) {
     throw bad_reply(server_, "sent an answer of over 64 MiB");
   }
   whole_ += has_events_ ? "" : part;

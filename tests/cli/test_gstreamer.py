@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import program
 import scenes
 from loopback import free_udp_ports, require_extra, until
 
@@ -73,7 +72,8 @@ def test_an_output_keeps_the_times_and_the_colours(zerohop, uneven, tmp_path):
 def test_pixels_of_any_format_and_an_odd_size_go_in_and_out(zerohop, caps, tmp_path):
     picture = scenes.patches(321, 241)
     scenes.write_image(tmp_path / "in.png", picture)
-    source = f"gst:filesrc location={tmp_path}/in.png ! pngdec ! videoconvert ! video/x-raw,format={caps}"
+    decoded = f"gst:filesrc location={tmp_path}/in.png ! pngdec"
+    source = f"{decoded} ! videoconvert ! video/x-raw,format={caps}"
     outputs = ["-o", f"{tmp_path}/own/", "-o", f"gst:pngenc ! filesink location={tmp_path}/out.png"]
     zerohop.run(source, *PASSTHROUGH, *outputs)
     # Each of GStreamer's conversions loses a few levels.
@@ -82,7 +82,8 @@ def test_pixels_of_any_format_and_an_odd_size_go_in_and_out(zerohop, caps, tmp_p
 
 
 def test_a_string_with_its_own_ends_is_taken_as_it_is(cpu, tmp_path):
-    source = "gst:videotestsrc num-buffers=4 ! video/x-raw,format=GRAY8,framerate=2/1 ! appsink drop=false"
+    caps = "video/x-raw,format=GRAY8,framerate=2/1"
+    source = f"gst:videotestsrc num-buffers=4 ! {caps} ! appsink drop=false"
     sink = f"gst:appsrc ! filesink location={tmp_path}/out.raw"
     assert [one["time"] for one in cpu.copy(source, "-o", sink)] == [0, 0.5, 1, 1.5]
     assert (tmp_path / "out.raw").stat().st_size == 4 * 320 * 240

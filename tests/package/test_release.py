@@ -181,7 +181,8 @@ def test_the_wheels_command_does_the_main_job(wheel):
 def test_the_wheel_runs_the_readmes_python(wheel, before):
     (readme,) = (one.text for one in snippets.written_in("python") if one.page == "README.md")
     more = """
-assert len(list(zerohop.run("street.mp4", "yolo11n.onnx", backend="openvino", output="a.mp4"))) == 30
+frames = zerohop.run("street.mp4", "yolo11n.onnx", backend="openvino", output="a.mp4")
+assert len(list(frames)) == 30
 try:
     zerohop.Model("street.mp4")
 except zerohop.Error as error:

@@ -90,7 +90,8 @@ def test_a_run_that_is_dropped_or_stopped_by_its_own_node_frees_its_threads(clip
         "next(Graph(nodes.Input(), nodes.Output()).build())",
         "list(zerohop.run(endless, model))",
         "zerohop.run(endless, model, then=[lambda frame: time.sleep(0.001)]).wait()",
-        "run = Graph(nodes.Input(), nodes.Output()).build(); [run.push(picture) for _ in range(9999)]",
+        "run = Graph(nodes.Input(), nodes.Output()).build(); "
+        "[run.push(picture) for _ in range(9999)]",
         "zerohop.Model(model).verify([clip] * 30, max_frames=9999, device='cpu')",
     ],
 )
@@ -108,11 +109,14 @@ def test_ctrl_c_ends_a_wait(script, long_clip, squares_model, waiting):
     "left_open",
     [
         "run = zerohop.run(endless, model, images='device'); frame = next(run).image.__dlpack__()",
-        "run = Graph(endless, zerohop.Model(model), lambda frame: run and frame.boxes.size).build()",
+        "run = Graph(endless, zerohop.Model(model), "
+        "lambda frame: run and frame.boxes.size).build()",
         "run = Graph(nodes.Input(), nodes.Output('loan')).build(); run.push(picture)",
         "model = zerohop.Model(model); model.predict(picture); cycle = [model]; cycle += [cycle]",
-        "run = zerohop.run(endless, model); threading.Thread(target=lambda: [0 for _ in run], daemon=True).start()",
-        "def again():\n while True: zerohop.Model(model).predict(picture, device='cpu')\nthreading.Thread(target=again, daemon=True).start()",
+        "run = zerohop.run(endless, model); "
+        "threading.Thread(target=lambda: [0 for _ in run], daemon=True).start()",
+        "def again():\n while True: zerohop.Model(model).predict(picture, device='cpu')\n"
+        "threading.Thread(target=again, daemon=True).start()",
     ],
 )
 def test_python_exits_cleanly_with_a_run_open(script, clip, squares_model, left_open):

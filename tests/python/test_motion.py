@@ -1,5 +1,7 @@
 """Corners, points and the camera's motion, against OpenCV and against motions that are known."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -84,7 +86,7 @@ def test_points_in_real_footage_go_where_opencvs_do(device, data):
     graph = Graph(reader, nodes.ColorConvert("gray"), node, nodes.Output(images="copy"))
     with graph.build(device=device) as run:
         frames = [(np.array(one.image), arrays_of(one)) for one in run]
-    for (before, _), (now, rows) in zip(frames[5:], frames[6:], strict=False):
+    for (before, _), (now, rows) in pairwise(frames[5:]):
         assert_as_opencv(before, now, rows, node)
 
 
@@ -94,7 +96,7 @@ def test_points_keep_their_rows_and_ids_and_are_topped_up(device):
     results = results_of(device, [nodes.TrackPoints(200, threshold=10)], *frames)
 
     assert (results[0]["point_status"] == NEW).all()
-    for before, now in zip(results, results[1:], strict=False):
+    for before, now in pairwise(results):
         had_one = np.isin(before["point_status"], (TRACKED, NEW))
         assert (np.isin(now["point_status"], (TRACKED, LOST)) == had_one).all()
         assert (now["point_ids"] == before["point_ids"])[had_one].all()

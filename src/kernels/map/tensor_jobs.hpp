@@ -17,7 +17,8 @@ struct ClearJob {
 
   template <class T>
   static ClearJob of(T* values, std::int64_t count) {
-    return {{1, count * std::int64_t{sizeof(T) / sizeof(int)}}, reinterpret_cast<int*>(values)};
+    constexpr std::int64_t kWordBytes = sizeof(int);
+    return {{1, count * std::int64_t{sizeof(T)} / kWordBytes}, reinterpret_cast<int*>(values)};
   }
 
   ZEROHOP_SHARED void run(std::int64_t /*row*/, std::int64_t column) const { words[column] = 0; }

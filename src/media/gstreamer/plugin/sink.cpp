@@ -47,7 +47,7 @@ class AppsrcSink final : public Sink {
     }
 
     GstBuffer* const buffer = gst_buffer_new_allocate(nullptr, info.size, nullptr);
-    GstMapInfo bytes{};
+    GstMapInfo bytes = GST_MAP_INFO_INIT;
     if (buffer == nullptr || gst_buffer_map(buffer, &bytes, GST_MAP_WRITE) == 0) {
       throw std::bad_alloc();
     }

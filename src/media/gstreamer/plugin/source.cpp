@@ -29,7 +29,7 @@ struct Mapped {
 
   Owned<GstSample> sample;
   GstBuffer* buffer = gst_sample_get_buffer(sample.get());
-  GstMapInfo bytes{};
+  GstMapInfo bytes = GST_MAP_INFO_INIT;
   bool is_readable = false;
 };
 
