@@ -200,7 +200,8 @@ def test_the_cpp_compiles_and_runs(localised):
     run(
         *[ROOT / ".deps/build/bin/x86_64-conda-linux-gnu-g++", "-std=c++20", "docs.cpp"],
         *[f"-I{ROOT}/include", f"-I{opencv}/include/opencv4", "-Wl,--allow-shlib-undefined"],
-        *[own / "libzerohop.so", opencv / "lib/libopencv_core.so", f"-Wl,-rpath,{own}"],
+        *[own / "libzerohop.so", opencv / "lib/libopencv_core.so"],
+        f"-Wl,-rpath,{own}:{opencv}/lib",
     )
     run("./a.out")
     assert Path("int8.onnx").exists()
