@@ -38,13 +38,15 @@ def newest_needed(file: Path, prefix: str) -> int:
     return max(map(int, numbers), default=0)
 
 
+def name_after_file(library: Path) -> None:
+    output_of("patchelf", "--set-soname", library.name, library)
+
+
 def relink(file: Path, new_names: Mapping[str, str], search_path: str) -> None:
-    """Has it call itself by its file's name, and look for its needs by their new names."""
+    """Has it look for its needs by their new names."""
     for name in needs_of(file):
         if new_names.get(name, name) != name:
             output_of("patchelf", "--replace-needed", name, new_names[name], file)
-    if file.name.startswith("lib"):
-        output_of("patchelf", "--set-soname", file.name, file)
     set_search_path(file, search_path)
 
 

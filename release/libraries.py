@@ -15,7 +15,8 @@ NOT_OURS = re.compile(
 
 # GStreamer is the machine's own, since that has the drivers of its cameras.
 BRIDGE = "libzerohop_gstreamer.so"
-OF_GSTREAMER = ("libgst", "libglib-", "libgobject-")
+# Two GLibs in one scope crash. So ours answers to its usual name too, and serves that GStreamer.
+GLIB = ("libglib-", "libgobject-", "libgio-", "libgmodule-")
 
 # zerohop and OpenVINO load these by name, when they are first needed.
 LOADED_BY_NAME = (

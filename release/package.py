@@ -60,12 +60,14 @@ class Prefix:
     def adopt(self, file: Path, search_path: str) -> None:
         elf.output_of(f"{MACHINE}-conda-linux-gnu-strip", "--strip-unneeded", file)
         elf.make_symbols_ordinary(file)
-        left = libraries.OF_GSTREAMER if file.name == libraries.BRIDGE else ()
+        left = libraries.GLIB if file.name == libraries.BRIDGE else ()
         names = {old: new for old, new in self.new_names.items() if not old.startswith(left)}
         # A process should have one unwinder. So the machine's libgcc comes first, and ours serves
         # only the files that need what an old one lacks.
         if elf.newest_needed(file, "GCC_") <= OLDEST_GCC:
             del names["libgcc_s.so.1"]
+        if file.name.startswith("lib") and not file.name.startswith(libraries.GLIB):
+            elf.name_after_file(file)
         elf.relink(file, names, search_path)
 
     def find_nvidia_wheels_in(self, folder: str) -> None:

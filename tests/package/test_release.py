@@ -21,6 +21,13 @@ INSTALLING = [one.text for one in snippets.written_in("sh") if one.page == "docs
 JOB = (
     "run street.mp4 --model yolo11n.onnx --iou 0.05 --track --device cpu -o out.mp4 -o frames/ -o -"
 )
+READELF = ROOT / ".deps/build/bin/x86_64-conda-linux-gnu-readelf"
+PATTERN = "gst:videotestsrc num-buffers=5"
+
+needs_gstreamer = pytest.mark.skipif(
+    not list(Path("/usr").glob("lib*/*/gstreamer-1.0/libgstvideotestsrc.so")),
+    reason="this machine has no GStreamer of its own",
+)
 
 
 class Room:
@@ -134,18 +141,28 @@ def test_the_archive_has_all_that_is_loaded_when_needed(archive):
     assert "[io.network]" in archive.run(fetch).stderr
 
 
-def test_the_archive_leaves_gstreamer_to_the_machine(archive):
+@needs_gstreamer
+def test_the_archive_uses_the_machines_gstreamer(archive):
     assert not list((archive.folder / "moved here").rglob("libgst*"))
-    said = archive.run("ldd 'moved here'/lib/libzerohop_gstreamer.so").stdout
-    assert "libgstreamer-1.0.so.0 =>" in said
-    missing = [line.split()[0] for line in said.splitlines() if "not found" in line]
-    assert all(name.startswith(("libgst", "libglib-", "libgobject-")) for name in missing)
+    job = f"run '{PATTERN}' --backend passthrough -o - -o gst:fakesink"
+    said = archive.run(f"'moved here'/bin/zerohop {job}")
+    assert len(program.read_lines(said.stdout)) == 5
+    assert "GLib" not in said.stderr
+
+
+@needs_gstreamer
+def test_the_wheel_uses_it_too(wheel):
+    code = f"import zerohop; print(len(list(zerohop.run('{PATTERN}', 'yolo11n.onnx'))))"
+    said = wheel.run(f'python -c "{code}"')
+    assert (said.stdout, said.stderr) == ("5\n", "")
 
 
 def test_no_library_looks_for_anything_in_the_checkout(archive):
     for file in (archive.folder / "moved here/lib").rglob("*.so*"):
-        if not file.name.startswith("libzerohop"):
-            assert bytes(ROOT) not in file.read_bytes(), file
+        # Our own keep the text of the search path that they were built with, which nothing reads.
+        is_own = file.name.startswith(("libzerohop", "libRuntimeLibrary"))
+        used = subprocess.check_output([READELF, "-d", file]) if is_own else file.read_bytes()
+        assert bytes(ROOT) not in used, file
     notices = (archive.folder / "moved here/share/doc/zerohop/third-party").glob("*/*")
     assert {"ffmpeg", "libopenvino", "mediamtx", "onnxruntime-cpp"} <= {
         one.parent.name for one in notices
