@@ -80,7 +80,7 @@ def with_system_places(contents: bytes, environment: bytes) -> bytes:
         return SYSTEM_PLACES[old] + path[1].removeprefix(old)
 
     def rewritten(text: re.Match[bytes]) -> bytes:
-        new = re.sub(re.escape(environment) + rb"([^\0: ]*)", moved, text[0].rstrip(b"\0"))
+        new = re.sub(re.escape(environment) + rb"([^\0:\s<]*)", moved, text[0].rstrip(b"\0"))
         # conda leaves room after each for a path of 255 bytes.
         if len(new) >= len(text[0]):
             raise ValueError(f"there is no room for {new!r}")

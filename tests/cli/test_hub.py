@@ -332,8 +332,10 @@ def test_a_proxy_is_used(hub, server, monkeypatch):
     hub.store_url = None
     with Server(hub.answer) as proxy:
         monkeypatch.setenv("http_proxy", proxy.url)
+        # Loopback is never reached through a proxy.
+        monkeypatch.setenv("HF_ENDPOINT", "http://hub.invalid")
         shown()
-    assert proxy.requests[0][0].startswith(server.url)
+    assert proxy.requests[0][0].startswith("http://hub.invalid/")
     assert not server.requests
 
 

@@ -145,7 +145,6 @@ if os.fork() == 0:
 print(os.waitstatus_to_exitcode(os.wait()[1]), next(run).frame)
 """
     said, complaints = script(START + code, clip, squares_model).communicate(timeout=100)
-    assert (said, complaints.splitlines()[-1]) == (
-        f"1 0{os.linesep}",
-        "the run was built in another process",
-    )
+    assert said == f"1 0{os.linesep}"
+    # Python's own warning about the fork may come before it or after.
+    assert "the run was built in another process" in complaints
