@@ -46,6 +46,7 @@ zerohop_part(kernels
     convert/converter_cuda.cu
     draw/painter_cuda.cu
     flow/follow_cuda.cu
+    lidar/pool_cuda.cu
     map/mapper_cuda.cu
     preprocess/preprocessor_cuda.cu
     rearrange/rearranger_cuda.cu

@@ -113,12 +113,13 @@ def test_pillars_outside_are_left_out_and_the_later_of_two_wins(device):
 
 
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
-def test_frustums_are_pooled_as_in_pytorch(device, layout):
+@pytest.mark.parametrize(("side", "channels"), [(2, 21), (20, 150)])
+def test_frustums_are_pooled_as_in_pytorch(device, layout, side, channels):
     torch.manual_seed(0)
-    grid = Grid((-40, -30, -4), (40, 30, 4), (2, 2, 4))
+    grid = Grid((-50, -30, -4), (50, 30, 4), (side, side, 4))
     geometry = lidar_peers.ring_of_cameras(3, 20, 6, 11)
     geometry[0, 5, :, 3] = torch.nan
-    depth, features = torch.rand(3, 20, 6, 11), torch.randn(3, 6, 11, 21)
+    depth, features = torch.rand(3, 20, 6, 11), torch.randn(3, 6, 11, channels)
     laid_out = features if layout == "nhwc" else features.permute(0, 3, 1, 2).contiguous()
 
     (plan,) = results_of(
@@ -127,12 +128,13 @@ def test_frustums_are_pooled_as_in_pytorch(device, layout):
     points, cells = lidar_peers.plan(geometry, grid)
     assert 0 < len(points) < depth.numel()
     np.testing.assert_array_equal(plan["bev_points"][: len(points)], points)
-    np.testing.assert_array_equal(np.diff(plan["bev_starts"]), cells.bincount(minlength=2400))
+    sizes = cells.bincount(minlength=np.prod(grid.counts))
+    np.testing.assert_array_equal(np.diff(plan["bev_starts"]), sizes)
 
     given = plan | {"depth": depth.numpy(), "features": laid_out.numpy()}
     (found,) = results_of(device, [nodes.BEVPool(*options(grid), layout=layout)], given)
     expected = lidar_peers.pool(depth, features, (points, cells), grid)
-    np.testing.assert_allclose(found["bev"], expected, atol=1e-5)
+    np.testing.assert_allclose(found["bev"], expected, atol=1e-4)
 
 
 def test_a_plan_of_nonsense_reads_nothing_beyond_its_tensors(device):

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "core/cuda/cuda_support.hpp"
+#include "core/cuda/warp.hpp"
 #include "core/fixed_vector.hpp"
 #include "core/implementations.hpp"
 #include "kernels/boxes/box_decoder.hpp"
@@ -12,7 +13,6 @@ namespace {
 constexpr int kJobsPerLaunch = 48;
 constexpr int kCollectThreads = 128;
 constexpr int kSelectThreads = 512;
-constexpr int kWarpSize = 32;
 constexpr int kSharedKeys = 4096;
 
 using Jobs = FixedVector<ResultJob, kJobsPerLaunch>;
@@ -62,7 +62,7 @@ __device__ void sort_descending(SortKey* keys, int count) {
 /// The lowest thread of the block for which `flag` holds, or -1.
 __device__ int first_thread_with(bool flag) {
   __shared__ unsigned votes[kSelectThreads / kWarpSize];
-  const unsigned vote = __ballot_sync(~0U, flag);
+  const unsigned vote = __ballot_sync(kWholeWarp, flag);
   if (threadIdx.x % kWarpSize == 0) {
     votes[threadIdx.x / kWarpSize] = vote;
   }

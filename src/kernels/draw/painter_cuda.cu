@@ -1,4 +1,5 @@
 #include "core/cuda/cuda_support.hpp"
+#include "core/cuda/warp.hpp"
 #include "core/fixed_vector.hpp"
 #include "core/implementations.hpp"
 #include "kernels/draw/figures.hpp"
@@ -11,7 +12,6 @@ namespace zerohop {
 namespace {
 
 constexpr int kJobsPerLaunch = 16;
-constexpr int kWarpSize = 32;
 constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarpSize;
 constexpr Size kTile{128, 64};
@@ -71,7 +71,7 @@ __device__ void paint_all(const PaintJob& job, const Rect& tile) {
       touches = !mark.area.clipped_to(tile).is_empty() && !mark.hole().covers(tile);
       touching.marks[threadIdx.x] = mark;
     }
-    const unsigned vote = __ballot_sync(~0U, touches);
+    const unsigned vote = __ballot_sync(kWholeWarp, touches);
     if (threadIdx.x % kWarpSize == 0) {
       touching.votes[threadIdx.x / kWarpSize] = vote;
     }

@@ -1,4 +1,5 @@
 #include "core/cuda/cuda_support.hpp"
+#include "core/cuda/warp.hpp"
 #include "core/implementations.hpp"
 #include "kernels/flow/follow.hpp"
 
@@ -6,7 +7,6 @@ namespace zerohop::flow {
 namespace {
 
 constexpr int kPointsInABlock = 4;
-constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 
 /// As ColumnsInTurn, with a thread for each column. All get the sums, and so take the same turns.
 struct WarpOfColumns {

@@ -81,6 +81,19 @@ struct PoolCells {
   /// The channels of a cell of the job, which share the walk through the plan.
   static constexpr int kChannels = 16;
 
+  /// A cell's run in the plan.
+  struct Places {
+    int first = 0;
+    int end = 0;
+  };
+
+  /// What one point adds to its cell: the features of a pixel, times a weight.
+  struct Term {
+    /// Negative for a point that adds nothing.
+    int first_feature = -1;
+    float weight = 0;
+  };
+
   /// A row for each group of channels, and a column for each cell of the grid.
   Grid grid;
   int columns = 0;
@@ -91,36 +104,45 @@ struct PoolCells {
   /// Of one camera.
   int depths = 0;
   int pixels = 0;
+  /// With the channels last.
   const float* features = nullptr;
   int channels = 0;
-  int pixel_stride = 0;
-  int channel_stride = 0;
   float* pooled = nullptr;
 
-  ZEROHOP_SHARED void run(std::int64_t group, std::int64_t column) const {
+  // A plan may come from the user, so neither of these two trusts its numbers.
+  ZEROHOP_SHARED Places places_of(int cell) const {
+    return {greater(starts[cell], 0), lesser(starts[cell + 1], point_count)};
+  }
+
+  ZEROHOP_SHARED Term term_at(std::int64_t place) const {
+    const int point = points[place];
+    if (point < 0 || point >= point_count) {
+      return {};
+    }
+    const int camera = point / (depths * pixels);
+    return {(camera * pixels + point % pixels) * channels, depth[point]};
+  }
+
+  ZEROHOP_SHARED float& result(int cell, int channel) const {
+    const std::int64_t plane = std::int64_t{cell / columns} * channels + channel;
+    return pooled[plane * columns + cell % columns];
+  }
+
+  void run(std::int64_t group, std::int64_t column) const {
     const int cell = static_cast<int>(column);
     const int first = static_cast<int>(group) * kChannels;
     const int count = lesser(kChannels, channels - first);
     std::array<float, kChannels> sums{};
-    // A plan may come from the user, so none of its numbers is trusted.
-    const int end = lesser(starts[cell + 1], point_count);
-    for (int place = greater(starts[cell], 0); place < end; ++place) {
-      if (const int point = points[place]; point >= 0 && point < point_count) {
-        const std::int64_t camera = point / (depths * pixels);
-        const float* const from = features + camera * pixels * channels +
-                                  point % pixels * pixel_stride + first * channel_stride;
-        ZEROHOP_UNROLL
-        for (int channel = 0; channel < kChannels; ++channel) {
-          sums[channel] += channel < count ? depth[point] * from[channel * channel_stride] : 0;
+    const Places places = places_of(cell);
+    for (int place = places.first; place < places.end; ++place) {
+      if (const Term term = term_at(place); term.first_feature >= 0) {
+        for (int channel = 0; channel < count; ++channel) {
+          sums[channel] += term.weight * features[term.first_feature + first + channel];
         }
       }
     }
-    const std::int64_t plane = std::int64_t{cell / columns} * channels + first;
-    ZEROHOP_UNROLL
-    for (int channel = 0; channel < kChannels; ++channel) {
-      if (channel < count) {
-        pooled[(plane + channel) * columns + cell % columns] = sums[channel];
-      }
+    for (int channel = 0; channel < count; ++channel) {
+      result(cell, first + channel) = sums[channel];
     }
   }
 };

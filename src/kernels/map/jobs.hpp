@@ -19,8 +19,8 @@ using ProvideAllMappers =
     ProvideForEach<Mapper, Implementation, RenderJob, NormalizeJob, BlurJob, NarrowJob, ToneMapJob,
                    CastJob, QuantizeJob, ArgMaxJob, ClearJob, flow::ListCorners,
                    lidar::LocatePoints, lidar::MarkVoxels, lidar::OpenVoxels, lidar::FillVoxels,
-                   lidar::PlacePillars, lidar::FillCanvas, lidar::FindStarts, lidar::PoolCells,
-                   lidar::RaiseColumns, lidar::PaintColumns, rpn::RankAnchors, rpn::DecodeAnchors,
-                   rpn::FindOverlaps, rpn::ListProposals>;
+                   lidar::PlacePillars, lidar::FillCanvas, lidar::FindStarts, lidar::RaiseColumns,
+                   lidar::PaintColumns, rpn::RankAnchors, rpn::DecodeAnchors, rpn::FindOverlaps,
+                   rpn::ListProposals>;
 
 }  // namespace zerohop

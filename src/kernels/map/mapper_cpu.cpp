@@ -29,6 +29,8 @@ class CpuMapper final : public Mapper<Job> {
 };
 
 const ProvideAllMappers<CpuMapper> kProvided(DeviceKind::Cpu);
+// A GPU has a tuned form of this.
+const Provide<Mapper<lidar::PoolCells>, CpuMapper<lidar::PoolCells>> kPool(DeviceKind::Cpu);
 
 }  // namespace
 }  // namespace zerohop

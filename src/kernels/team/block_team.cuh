@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/cuda/warp.hpp"
 #include "kernels/team/team.hpp"
 
 namespace zerohop {
@@ -7,9 +8,7 @@ namespace zerohop {
 /// A block of threads as a team. SoloTeam says what each loop does.
 struct BlockTeam {
   static constexpr int kThreads = 512;
-  static constexpr int kWarpSize = 32;
   static constexpr int kWarps = kThreads / kWarpSize;
-  static constexpr unsigned kWholeWarp = 0xFFFFFFFF;
   /// The threads that share a row, so that 128 rows fill the block.
   static constexpr int kRowThreads = 4;
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "kernels/lidar/bev_jobs.hpp"
+#include "kernels/rearrange/rearranger.hpp"
 #include "nodes/lidar/grid.hpp"
 #include "nodes/pixel_words.hpp"
 
@@ -97,6 +98,11 @@ class PoolNode final : public GridNode<PoolCells> {
     contract.gives_tensors = {pooled_};
   }
 
+  void open(NodeContext& context) override {
+    GridNode::open(context);
+    rearranger_ = make_on<Rearranger>(queue());
+  }
+
  private:
   void expect_beside(const Shape& depth) {
     features_.shape = is_channels_last_ ? Shape{depth[0], depth[2], depth[3], kAny}
@@ -106,6 +112,19 @@ class PoolNode final : public GridNode<PoolCells> {
 
   std::int64_t channels_in(const Shape& features) const {
     return features[is_channels_last_ ? 3 : 1];
+  }
+
+  /// Each pixel's features are read once for each depth, so it pays to bring them together.
+  const float* with_channels_last(const Tensor& features) {
+    if (is_channels_last_) {
+      return features.data<float>();
+    }
+    const Shape& shape = features.shape();
+    const std::int64_t row = shape[3] * shape[1];
+    turned_.reserve(queue(), shape.elements());
+    rearranger_->enqueue(
+        features, {turned_.buffer(), DataType::Float32, shape, {shape[2] * row, 1, row, shape[1]}});
+    return turned_.data();
   }
 
   void work_on(Sample& sample, NodeContext& context) override {
@@ -123,10 +142,8 @@ class PoolNode final : public GridNode<PoolCells> {
                       .depth = depth.data<float>(),
                       .depths = static_cast<int>(depth.shape()[1]),
                       .pixels = pixels,
-                      .features = features.data<float>(),
+                      .features = with_channels_last(features),
                       .channels = channels,
-                      .pixel_stride = is_channels_last_ ? channels : 1,
-                      .channel_stride = is_channels_last_ ? 1 : pixels,
                       .pooled = give_tensor<float>(sample, pooled_, context, 0)});
   }
 
@@ -136,6 +153,8 @@ class PoolNode final : public GridNode<PoolCells> {
   TensorSpec starts_;
   TensorSpec points_{kPlanPoints, DataType::Int32, {kAny}};
   TensorSpec pooled_;
+  std::unique_ptr<Rearranger> rearranger_;
+  DeviceArray<float> turned_;
 };
 
 }  // namespace
