@@ -41,14 +41,24 @@ def node_ms(
 
 
 def peer_ms(work: Callable[[], object], device: str) -> float:
-    times = []
-    for _ in range(ROUNDS if device != "cpu" else WARM_UP):
+    """On a GPU between two events, as a run times a node."""
+
+    def on_cpu() -> float:
         start = time.perf_counter()
         work()
-        if device != "cpu":
-            torch.cuda.synchronize()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
+        return 1000 * (time.perf_counter() - start)
+
+    def on_gpu() -> float:
+        start, end = (torch.Event(device, enable_timing=True) for _ in range(2))
+        start.record()
+        work()
+        end.record()
+        end.synchronize()
+        return start.elapsed_time(end)
+
+    if device == "cpu":
+        return statistics.median(on_cpu() for _ in range(WARM_UP))
+    return statistics.median(on_gpu() for _ in range(ROUNDS))
 
 
 def time_points(clip: Path, device: str) -> Json:
