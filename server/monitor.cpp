@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "zerohop/json.hpp"
 
@@ -21,12 +22,18 @@ void Monitor::note(const Sample& sample) {
   const std::scoped_lock lock(mutex_);
   Beats& beats = streams_[sample.stream()];
   beats.latest[beats.count++ % beats.latest.size()] = {Clock::now(), sample.age()};
-  for (const Event& event : sample.events()) {
-    notices_.push_back({++last_number_, sample.stream_info().name, to_json(sample, event)});
+  const auto notice = [this](const std::string& stream, std::string json) {
+    notices_.push_back({++last_number_, stream, std::move(json)});
     if (notices_.size() > kMostNotices) {
       notices_.pop_front();
     }
     noticed_.notify_all();
+  };
+  for (const Event& event : sample.events()) {
+    notice(sample.stream_info().name, to_json(sample, event));
+  }
+  for (const Description& description : sample.descriptions()) {
+    notice(description.stream_name, to_json(description));
   }
 }
 

@@ -25,20 +25,25 @@ export function followEvents(newest) {
   follow("api/events", read, { headers: () => ({ "Last-Event-ID": last }) });
 }
 
-function show(event) {
+function wordsFor(event) {
+  if (event.event === "description") {
+    return ["clipped", element("b", "", `${event.label} ${event.track}`), `: ${event.text}`];
+  }
   const verbs = { cross: "crossed", enter: "entered", leave: "left" };
   const stay = event.event === "leave" ? ` after ${event.dwell_seconds.toFixed(1)} s` : "";
-  const when = event.capture_time
-    ? new Date(1000 * event.capture_time).toLocaleTimeString("en-GB")
-    : `${event.time.toFixed(1)} s`;
-  const words = element(
-    "span",
+  return [
     `clipped ${event.event === "cross" ? "line" : "zone"}`,
     `${event.label} ${verbs[event.event]} `,
     element("b", "", event.region),
     event.direction ? ` ${event.direction}` : stay,
-    element("span", "faint", ` · ${event.name}`),
-  );
+  ];
+}
+
+function show(event) {
+  const when = event.capture_time
+    ? new Date(1000 * event.capture_time).toLocaleTimeString("en-GB")
+    : `${event.time.toFixed(1)} s`;
+  const words = element("span", ...wordsFor(event), element("span", "faint", ` · ${event.name}`));
   words.title = words.textContent;
   const list = byId("events");
   list.prepend(element("li", "", element("span", "faint", when), words));

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import toy_models
+from chat_server import event
 from loopback import free_port, stream_path, until
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -76,6 +77,14 @@ def test_the_page_shows_streams_counts_and_the_slowest_step(
 
     service.finish()
     expect(page.locator("#banner")).to_have_text("The server does not answer.")
+
+
+def test_a_description_stays_text(visit, peers, cpu, camera_clip, square_finder, chat_server):
+    chat_server.answer = lambda request: [event(MARKUP, reason="stop")]
+    describing = ["--describe", "What?", "--describe-model", chat_server.url]
+    page = visit(peers.serve(cpu, camera_clip, "--loop", *square_finder, *describing))
+    expect(page.locator("#events li").first).to_contain_text(f": {MARKUP} · camera")
+    assert page.locator("#events img").count() == 0
 
 
 def test_regions_are_drawn_with_the_mouse(visit, peers, cpu, camera_clip, square_finder):

@@ -102,6 +102,17 @@ def test_the_api_answers_as_its_description_says(serve):
     assert tried == {(method, route) for method, route in described if method != "parameters"}
 
 
+def test_descriptions_come_with_the_events(serve, chat_server):
+    jsonschema = pytest.importorskip("jsonschema")
+    service = serve("--describe", "What colour?", "--describe-model", chat_server.url)
+    add(service)
+    with service.open("GET", "/api/events?stream=yard", Last_Event_ID="0") as feed:
+        _, answer = next_event(feed)
+    assert answer["text"] == f"It is {answer['label']}"
+    schema = {"$ref": "#/components/schemas/Description"}
+    jsonschema.validate(answer, service.get("/openapi.json") | schema)
+
+
 def test_streams_and_regions_change_while_it_runs(serve, zerohop, camera_clip):
     service = serve(camera_clip, "--loop", "--max-lag", "2", zerohop=zerohop)
     service.await_frames(2, "camera")
