@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,6 +25,9 @@ struct BenchmarkOptions {
   bool layers = false;
   /// By input, one frame's shape, where the file leaves more than the first axis open.
   std::map<std::string, Shape> shapes;
+  /// Called ten times a second with the share that is done, on the calling thread. Throwing ends
+  /// the work.
+  std::function<void(double)> on_progress;
 };
 
 struct BenchmarkPass {

@@ -66,8 +66,8 @@ void check_signals();
 
 /// Long work then heeds Ctrl-C too.
 template <class Progress>
-void heed_signals(std::function<void(const Progress&)>& callback) {
-  callback = [own = std::move(callback)](const Progress& progress) {
+void heed_signals(std::function<void(Progress)>& callback) {
+  callback = [own = std::move(callback)](Progress progress) {
     const nb::gil_scoped_acquire gil;
     check_signals();
     if (own) {

@@ -16,7 +16,18 @@ using Frame = Lent<Sample>;
 constexpr const char* kProgress = "Called as the work goes on. Raising ends it.";
 constexpr const char* kBatch = "None leaves it to the device.";
 
-void add_opening(nb::class_<Model>& type) {
+/// Has `Keywords` define a static method.
+struct Statically {
+  nb::class_<Model>& type;
+
+  template <class... Parts>
+  void def(const Parts&... parts) {
+    type.def_static(parts...);
+  }
+};
+
+template <class... Fields>
+void add_opening_with(nb::class_<Model>& type, const Fields&... fields) {
   Keywords<ModelOptions, Model*, Path>::define(
       type, "__init__",
       "Reads an ONNX file or a package. hf://owner/repository/file downloads one, the first time.",
@@ -24,8 +35,20 @@ void add_opening(nb::class_<Model>& type) {
         heed_signals(options.on_download);
         new (place) Model(without_gil([&] { return Model(path, options); }));
       },
-      std::tuple("path"_a, nb::kw_only()),
-      field("confidence", &ModelOptions::confidence, "Objects must score more than this."),
+      std::tuple("path"_a, nb::kw_only()), fields...);
+  Statically statically{type};
+  Keywords<ModelOptions, const nb::bytes&>::define(
+      statically, "from_bytes", "The same from a file's bytes. Pipeline files cannot name it.",
+      [](const nb::bytes& data, const ModelOptions& options) {
+        const std::string_view bytes(data.c_str(), data.size());
+        return without_gil([&] { return Model::from_bytes(bytes, options); });
+      },
+      std::tuple("data"_a, nb::kw_only()), fields...);
+}
+
+void add_opening(nb::class_<Model>& type) {
+  add_opening_with(
+      type, field("confidence", &ModelOptions::confidence, "Objects must score more than this."),
       field("iou", &ModelOptions::iou,
             "Of two boxes that overlap by more than this, the weaker is dropped."),
       field("classes", &ModelOptions::classes, "Those to keep, by name or number. Empty keeps all.")
@@ -151,14 +174,16 @@ void add_measures(nb::class_<Model>& type) {
   Keywords<Timing, const Model&>::define(
       type, "benchmark",
       "Times the network alone. It takes a little over twice `seconds`, and any tuning.",
-      [](const Model& model, const Timing& options) {
+      [](const Model& model, Timing options) {
+        heed_signals(options.on_progress);
         return without_gil([&] { return model.benchmark(options); });
       },
       std::tuple(nb::kw_only()), field("device", &Timing::device),
       field("batch", &Timing::batch, kBatch), field("seconds", &Timing::seconds),
       field("layers", &Timing::layers, "Also times each layer."),
       field("shapes", &Timing::shapes,
-            "By input, one frame's shape, where the file leaves it open."));
+            "By input, one frame's shape, where the file leaves it open."),
+      field("on_progress", &Timing::on_progress, kProgress));
   using Scoring = EvaluateOptions;
   Keywords<Scoring, const Model&, Path, Path>::define(
       type, "evaluate",

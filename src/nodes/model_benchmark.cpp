@@ -1,5 +1,6 @@
 #include "nodes/model_benchmark.hpp"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
@@ -27,6 +28,26 @@ constexpr double kLongestPass = 86400;
 /// Of a pass's time. This much more goes first, uncounted, to let clocks and caches settle.
 constexpr double kWarmUpShare = 0.2;
 
+class Progress {
+ public:
+  explicit Progress(const BenchmarkOptions& options) : options_(options) {}
+
+  /// Of the passes and their warm-ups.
+  void add(double seconds) {
+    constexpr double kSecondsBetween = 0.1;
+    done_ += seconds;
+    if (options_.on_progress && done_ >= told_ + kSecondsBetween) {
+      told_ = done_;
+      options_.on_progress(std::min(done_ / (2 * (1 + kWarmUpShare) * options_.seconds), 1.0));
+    }
+  }
+
+ private:
+  const BenchmarkOptions& options_;
+  double done_ = 0;
+  double told_ = 0;
+};
+
 /// A network that is open, with its inputs filled, to be run again and again.
 class Subject {
  public:
@@ -44,7 +65,7 @@ class Subject {
   }
 
   /// `depth` batches, one or two, are enqueued at a time.
-  BenchmarkPass measure(double seconds, int depth) {
+  BenchmarkPass measure(double seconds, int depth, Progress& progress) {
     const std::array fences{queue_.device().make_fence(), queue_.device().make_fence()};
     LatencyHistogram times;
     const Stopwatch stopwatch;
@@ -57,7 +78,14 @@ class Subject {
       }
       fences[ended % 2]->wait();
       const double end = stopwatch.seconds();
-      times.add(end - std::exchange(last_end, end));
+      const double took = end - std::exchange(last_end, end);
+      times.add(took);
+      try {
+        progress.add(took);
+      } catch (...) {
+        queue_.synchronize();
+        throw;
+      }
     }
     BenchmarkPass pass = pass_;
     pass.frames = begun * pass.batch;
@@ -171,19 +199,20 @@ Benchmark run_benchmark(const LoadedModel& model, const BenchmarkOptions& option
                    .device_name = device->name(),
                    .inputs = inputs,
                    .layers_status = "not asked for"};
+  Progress progress(options);
   {
     Subject alone(*queue, model, inputs, 1);
-    alone.measure(kWarmUpShare * options.seconds, 1);
-    result.latency = alone.measure(options.seconds, 1);
+    alone.measure(kWarmUpShare * options.seconds, 1, progress);
+    result.latency = alone.measure(options.seconds, 1, progress);
   }
 
   Subject batched(*queue, model, inputs,
                   target_for(device->device(), {.batch = options.batch}).batch);
   const int depth = batched.is_on_gpu() ? 2 : 1;
   const GpuSensors sensors(device->uuid());
-  batched.measure(kWarmUpShare * options.seconds, depth);
+  batched.measure(kWarmUpShare * options.seconds, depth, progress);
   TelemetryRecorder recorder(sensors);
-  result.throughput = batched.measure(options.seconds, depth);
+  result.throughput = batched.measure(options.seconds, depth, progress);
   result.telemetry = recorder.finish(result.throughput.frames);
   if (options.layers) {
     add_layers(result, batched);

@@ -93,6 +93,7 @@ def test_a_run_that_is_dropped_or_stopped_by_its_own_node_frees_its_threads(clip
         "run = Graph(nodes.Input(), nodes.Output()).build(); "
         "[run.push(picture) for _ in range(9999)]",
         "zerohop.Model(model).verify([clip] * 30, max_frames=9999, device='cpu')",
+        "zerohop.Model(model).benchmark(seconds=9999, device='cpu')",
     ],
 )
 def test_ctrl_c_ends_a_wait(script, long_clip, squares_model, waiting):

@@ -248,8 +248,20 @@ def test_a_model_is_called_on_images_and_regions(model, device):
     )
 
 
+def test_a_model_opens_from_its_bytes(model, squares_model):
+    picture = scenes.squares(0)
+    again = zerohop.Model.from_bytes(squares_model.read_bytes(), iou=0.05, classes=["green"])
+    found = model.predict(picture, device="cpu")
+    green = found.boxes[found.labels.index("green")]
+    np.testing.assert_array_equal(again.predict(picture, device="cpu").boxes, [green])
+    with fails_with("model.invalid"):
+        zerohop.Model.from_bytes(b"no model")
+
+
 def test_a_model_is_measured(model, clip, tmp_path):
-    benchmark = model.benchmark(seconds=0.05, batch=2, device="cpu")
+    shares = []
+    benchmark = model.benchmark(seconds=0.1, batch=2, device="cpu", on_progress=shares.append)
+    assert 0 < shares[0] <= shares[-1] <= 1
     assert json.loads(benchmark.to_json())["throughput"]["fps"] == pytest.approx(
         benchmark.throughput.fps, rel=0.01
     )
