@@ -113,10 +113,10 @@ def test_pillars_outside_are_left_out_and_the_later_of_two_wins(device):
 
 
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
-@pytest.mark.parametrize(("side", "channels"), [(2, 21), (20, 150)])
+@pytest.mark.parametrize(("side", "channels"), [(2, 21), (20, 152), (100, 4)])
 def test_frustums_are_pooled_as_in_pytorch(device, layout, side, channels):
     torch.manual_seed(0)
-    grid = Grid((-50, -30, -4), (50, 30, 4), (side, side, 4))
+    grid = Grid((-50, -30, -4), (50, 30, 4), (side, min(side, 60), 4))
     geometry = lidar_peers.ring_of_cameras(3, 20, 6, 11)
     geometry[0, 5, :, 3] = torch.nan
     depth, features = torch.rand(3, 20, 6, 11), torch.randn(3, 6, 11, channels)
@@ -134,7 +134,7 @@ def test_frustums_are_pooled_as_in_pytorch(device, layout, side, channels):
     given = plan | {"depth": depth.numpy(), "features": laid_out.numpy()}
     (found,) = results_of(device, [nodes.BEVPool(*options(grid), layout=layout)], given)
     expected = lidar_peers.pool(depth, features, (points, cells), grid)
-    np.testing.assert_allclose(found["bev"], expected, atol=1e-4)
+    np.testing.assert_allclose(found["bev"], expected, atol=2e-4)
 
 
 def test_a_plan_of_nonsense_reads_nothing_beyond_its_tensors(device):

@@ -5,8 +5,8 @@
 #include "kernels/map/atomics.hpp"
 #include "kernels/sort/sorter.hpp"
 
-// Each value of a bird's-eye tensor is gathered by one thread, so no order of threads can change
-// it.
+// Each value of a bird's-eye tensor has one writer and one order of sums, so no order of threads
+// can change it.
 
 namespace zerohop::lidar {
 
@@ -18,42 +18,33 @@ struct PlacePillars {
   Cells cells;
   int* pillars = nullptr;
 
-  ZEROHOP_SHARED void run(std::int64_t /*row*/, std::int64_t pillar) const {
+  /// Negative for a pillar that is outside.
+  ZEROHOP_SHARED int column_of(std::int64_t pillar) const {
     const int y = coords[pillar][2];
     const int x = coords[pillar][3];
-    if (x >= 0 && x < cells.counts[0] && y >= 0 && y < cells.counts[1]) {
-      raise_to(pillars[y * cells.counts[0] + x], static_cast<int>(pillar) + 1);
+    const bool is_inside = x >= 0 && x < cells.counts[0] && y >= 0 && y < cells.counts[1];
+    return is_inside ? y * cells.counts[0] + x : -1;
+  }
+
+  ZEROHOP_SHARED void run(std::int64_t /*row*/, std::int64_t pillar) const {
+    if (const int column = column_of(pillar); column >= 0) {
+      raise_to(pillars[column], static_cast<int>(pillar) + 1);
     }
   }
 };
 
-struct FillCanvas {
-  /// The columns of a cell, which a GPU writes at once.
-  static constexpr int kSpan = 4;
-
-  /// A row for each channel.
+/// Writes the pillars that have won their columns into a canvas of zeros.
+struct PaintPillars {
+  /// A row for each pillar, and a column for each channel.
   Grid grid;
-  int columns = 0;
-  const int* pillars = nullptr;
+  PlacePillars placed;
   const float* features = nullptr;
   float* canvas = nullptr;
 
-  ZEROHOP_SHARED void run(std::int64_t channel, std::int64_t cell) const {
-    struct alignas(kSpan * sizeof(float)) Span {
-      float a, b, c, d;
-    };
-    const int first = static_cast<int>(cell) * kSpan;
-    const auto value = [&](int offset) {
-      const int pillar = pillars[first + offset];
-      return pillar > 0 ? features[(pillar - 1) * grid.rows + channel] : 0.0F;
-    };
-    float* const to = canvas + channel * columns + first;
-    if (columns % kSpan == 0) {
-      *reinterpret_cast<Span*>(to) = {value(0), value(1), value(2), value(3)};
-      return;
-    }
-    for (int offset = 0; offset < lesser(kSpan, columns - first); ++offset) {
-      to[offset] = value(offset);
+  ZEROHOP_SHARED void run(std::int64_t pillar, std::int64_t channel) const {
+    if (const int column = placed.column_of(pillar);
+        column >= 0 && placed.pillars[column] == pillar + 1) {
+      canvas[channel * placed.cells.columns() + column] = features[pillar * grid.columns + channel];
     }
   }
 };
@@ -80,11 +71,13 @@ struct FindStarts {
 struct PoolCells {
   /// The channels of a cell of the job, which share the walk through the plan.
   static constexpr int kChannels = 16;
+  /// The features that a GPU reads at once.
+  static constexpr int kPack = 4;
 
   /// A cell's run in the plan.
   struct Places {
-    int first = 0;
-    int end = 0;
+    int first;
+    int end;
   };
 
   /// What one point adds to its cell: the features of a pixel, times a weight.
@@ -104,14 +97,17 @@ struct PoolCells {
   /// Of one camera.
   int depths = 0;
   int pixels = 0;
-  /// With the channels last.
+  /// With the channels last. Each pixel starts a pack.
   const float* features = nullptr;
   int channels = 0;
   float* pooled = nullptr;
 
+  constexpr int pitch() const { return round_up(channels, int{kPack}); }
+
   // A plan may come from the user, so neither of these two trusts its numbers.
   ZEROHOP_SHARED Places places_of(int cell) const {
-    return {greater(starts[cell], 0), lesser(starts[cell + 1], point_count)};
+    const int first = within(starts[cell], 0, point_count);
+    return {first, within(starts[cell + 1], first, point_count)};
   }
 
   ZEROHOP_SHARED Term term_at(std::int64_t place) const {
@@ -120,12 +116,13 @@ struct PoolCells {
       return {};
     }
     const int camera = point / (depths * pixels);
-    return {(camera * pixels + point % pixels) * channels, depth[point]};
+    return {(camera * pixels + point % pixels) * pitch(), depth[point]};
   }
 
-  ZEROHOP_SHARED float& result(int cell, int channel) const {
+  /// Those of the next channels follow, `columns` apart.
+  ZEROHOP_SHARED float* results_of(int cell, int channel) const {
     const std::int64_t plane = std::int64_t{cell / columns} * channels + channel;
-    return pooled[plane * columns + cell % columns];
+    return pooled + plane * columns + cell % columns;
   }
 
   void run(std::int64_t group, std::int64_t column) const {
@@ -141,8 +138,9 @@ struct PoolCells {
         }
       }
     }
+    float* const results = results_of(cell, first);
     for (int channel = 0; channel < count; ++channel) {
-      result(cell, first + channel) = sums[channel];
+      results[std::int64_t{channel} * columns] = sums[channel];
     }
   }
 };

@@ -4,83 +4,96 @@
 #include "kernels/lidar/bev_jobs.hpp"
 
 // A cell beside a camera has hundreds of points, and most have a few. The time is that of the
-// longest walk, so a warp takes each cell, and keeps many of its loads in flight.
+// longest walk, so a block's warps share out its cells' points, a stretch at a time.
 
 namespace zerohop::lidar {
 namespace {
 
 /// Neighbours along x, whose values of one channel fill a sector of memory.
-constexpr int kCellsInABlock = 8;
-constexpr int kChannelsOfALane = 4;
-constexpr int kChannelsInABlock = kChannelsOfALane * kWarpSize;
-constexpr int kTermsInFlight = 8;
-
-using LaneSums = std::array<float, kChannelsOfALane>;
+constexpr int kCells = 8;
+constexpr int kWarps = 8;
+constexpr int kStretch = kWarpSize;
+constexpr int kChannels = PoolCells::kPack * kWarpSize;
+constexpr int kLoadsInFlight = 8;
 
 /// Each lane holds a term, and all add up the first `count` of them, in order.
-__device__ void add_terms(const PoolCells& job, PoolCells::Term own, int count, int first_channel,
-                          LaneSums& sums) {
-  for (int first = 0; first < count; first += kTermsInFlight) {
-    std::array<LaneSums, kTermsInFlight> values;
+__device__ void add_terms(const float* features, PoolCells::Term own, int count, float4& sums) {
+  for (int first = 0; first < count; first += kLoadsInFlight) {
+    std::array<float4, kLoadsInFlight> values;
     ZEROHOP_UNROLL
-    for (int term = 0; term < kTermsInFlight; ++term) {
+    for (int term = 0; term < kLoadsInFlight; ++term) {
       const int start = __shfl_sync(kWholeWarp, own.first_feature, first + term);
-      ZEROHOP_UNROLL
-      for (int part = 0; part < kChannelsOfALane; ++part) {
-        const int channel = first_channel + part * kWarpSize;
-        values[term][part] =
-            start >= 0 && channel < job.channels ? __ldg(job.features + start + channel) : 0;
-      }
+      values[term] =
+          start >= 0 ? __ldg(reinterpret_cast<const float4*>(features + start)) : float4{};
     }
     ZEROHOP_UNROLL
-    for (int term = 0; term < kTermsInFlight; ++term) {
+    for (int term = 0; term < kLoadsInFlight; ++term) {
       const float weight = __shfl_sync(kWholeWarp, own.weight, first + term);
-      ZEROHOP_UNROLL
-      for (int part = 0; part < kChannelsOfALane; ++part) {
-        sums[part] += weight * values[term][part];
-      }
+      sums = {fmaf(weight, values[term].x, sums.x), fmaf(weight, values[term].y, sums.y),
+              fmaf(weight, values[term].z, sums.z), fmaf(weight, values[term].w, sums.w)};
     }
   }
 }
 
-__device__ LaneSums pool_cell(const PoolCells& job, int cell, int first_channel) {
-  const PoolCells::Places places = job.places_of(cell);
-  const int lane = static_cast<int>(threadIdx.x);
-  const auto term_from = [&](std::int64_t first) {
-    return first + lane < places.end ? job.term_at(first + lane) : PoolCells::Term();
+/// Of the stretch at `first`, and of each kWarps-th after it.
+__device__ float4 sum_stretches(const PoolCells& job, std::int64_t first, int end) {
+  constexpr int kStep = kWarps * kStretch;
+  // Lanes beyond the last channel read it again, and nothing reads their sums.
+  const int channel = static_cast<int>(blockIdx.y * kChannels + threadIdx.x * PoolCells::kPack);
+  const float* const features = job.features + lesser(channel, job.pitch() - PoolCells::kPack);
+  const auto term_from = [&](std::int64_t place) {
+    return place + threadIdx.x < end ? job.term_at(place + threadIdx.x) : PoolCells::Term();
   };
-  LaneSums sums{};
-  PoolCells::Term next = term_from(places.first);
-  for (std::int64_t first = places.first; first < places.end; first += kWarpSize) {
+  float4 sums{};
+  for (PoolCells::Term next = term_from(first); first < end; first += kStep) {
     const PoolCells::Term own = next;
-    next = term_from(first + kWarpSize);
-    add_terms(job, own, lesser(kWarpSize, static_cast<int>(places.end - first)),
-              first_channel + lane, sums);
+    next = term_from(first + kStep);
+    add_terms(features, own, lesser(kStretch, static_cast<int>(end - first)), sums);
   }
   return sums;
 }
 
-__global__ void __launch_bounds__(kWarpSize* kCellsInABlock)
-    pool_cells(const __grid_constant__ PoolCells job) {
-  __shared__ float turned[kChannelsInABlock][kCellsInABlock + 1];
-  const int first_cell = static_cast<int>(blockIdx.x * kCellsInABlock);
-  const int first_channel = static_cast<int>(blockIdx.y * kChannelsInABlock);
+struct Pool {
+  /// One for each warp that the cell has a stretch for.
+  float4 shares[kWarps][kWarpSize];
+  int share_count;
+};
 
-  if (const int cell = first_cell + static_cast<int>(threadIdx.y); cell < job.grid.columns) {
-    const LaneSums sums = pool_cell(job, cell, first_channel);
-    ZEROHOP_UNROLL
-    for (int part = 0; part < kChannelsOfALane; ++part) {
-      turned[part * kWarpSize + threadIdx.x][threadIdx.y] = sums[part];
+__global__ void __launch_bounds__(kWarpSize* kWarps)
+    pool_cells(const __grid_constant__ PoolCells job) {
+  __shared__ PoolCells::Places places[kCells];
+  __shared__ Pool pools[kCells];
+  const int thread = static_cast<int>(threadIdx.y * kWarpSize + threadIdx.x);
+  const int cell = static_cast<int>(blockIdx.x * kCells + thread % kCells);
+  const bool is_in_grid = cell < job.grid.columns;
+  if (thread < kCells) {
+    const PoolCells::Places own = is_in_grid ? job.places_of(cell) : PoolCells::Places{};
+    places[thread] = own;
+    pools[thread].share_count =
+        divide_up(lesser(own.end - own.first, kWarps * kStretch), int{kStretch});
+  }
+  __syncthreads();
+
+  for (int pool = 0; pool < kCells; ++pool) {
+    const int share = static_cast<int>(threadIdx.y + pool) % kWarps;
+    if (share < pools[pool].share_count) {
+      pools[pool].shares[share][threadIdx.x] =
+          sum_stretches(job, places[pool].first + share * kStretch, places[pool].end);
     }
   }
   __syncthreads();
 
-  const int thread = static_cast<int>(threadIdx.y * kWarpSize + threadIdx.x);
-  const int column = thread % kCellsInABlock;
-  const int rows = lesser(kChannelsInABlock, job.channels - first_channel);
-  if (first_cell + column < job.grid.columns) {
-    for (int row = thread / kCellsInABlock; row < rows; row += kWarpSize) {
-      job.result(first_cell + column, first_channel + row) = turned[row][column];
+  if (is_in_grid) {
+    const Pool& pool = pools[thread % kCells];
+    const int first_channel = static_cast<int>(blockIdx.y * kChannels);
+    const int count = lesser(kChannels, job.channels - first_channel);
+    float* const results = job.results_of(cell, first_channel);
+    for (int channel = thread / kCells; channel < count; channel += kWarpSize * kWarps / kCells) {
+      float sum = 0;
+      for (int share = 0; share < pool.share_count; ++share) {
+        sum += reinterpret_cast<const float*>(pool.shares[share])[channel];
+      }
+      results[std::int64_t{channel} * job.columns] = sum;
     }
   }
 }
@@ -92,9 +105,9 @@ class CudaPooler final : public Mapper<PoolCells> {
   void enqueue(std::span<const PoolCells> jobs) override {
     for (const PoolCells& job : jobs) {
       if (job.channels > 0) {
-        const dim3 blocks(divide_up(static_cast<int>(job.grid.columns), kCellsInABlock),
-                          divide_up(job.channels, kChannelsInABlock));
-        pool_cells<<<blocks, dim3(kWarpSize, kCellsInABlock), 0, stream_of(queue_)>>>(job);
+        const dim3 blocks(divide_up(static_cast<int>(job.grid.columns), kCells),
+                          divide_up(job.channels, kChannels));
+        pool_cells<<<blocks, dim3(kWarpSize, kWarps), 0, stream_of(queue_)>>>(job);
         check_launch("pool frustums");
       }
     }

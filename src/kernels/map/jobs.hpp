@@ -17,10 +17,9 @@ namespace zerohop {
 template <template <class> class Implementation>
 using ProvideAllMappers =
     ProvideForEach<Mapper, Implementation, RenderJob, NormalizeJob, BlurJob, NarrowJob, ToneMapJob,
-                   CastJob, QuantizeJob, ArgMaxJob, ClearJob, flow::ListCorners,
-                   lidar::LocatePoints, lidar::MarkVoxels, lidar::OpenVoxels, lidar::FillVoxels,
-                   lidar::PlacePillars, lidar::FillCanvas, lidar::FindStarts, lidar::RaiseColumns,
-                   lidar::PaintColumns, rpn::RankAnchors, rpn::DecodeAnchors, rpn::FindOverlaps,
-                   rpn::ListProposals>;
+                   CastJob, QuantizeJob, ArgMaxJob, flow::ListCorners, lidar::LocatePoints,
+                   lidar::MarkVoxels, lidar::OpenVoxels, lidar::FillVoxels, lidar::PlacePillars,
+                   lidar::PaintPillars, lidar::FindStarts, lidar::RaiseColumns, lidar::PaintColumns,
+                   rpn::RankAnchors, rpn::DecodeAnchors, rpn::FindOverlaps, rpn::ListProposals>;
 
 }  // namespace zerohop

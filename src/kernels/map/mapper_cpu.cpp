@@ -29,8 +29,8 @@ class CpuMapper final : public Mapper<Job> {
 };
 
 const ProvideAllMappers<CpuMapper> kProvided(DeviceKind::Cpu);
-// A GPU has a tuned form of this.
-const Provide<Mapper<lidar::PoolCells>, CpuMapper<lidar::PoolCells>> kPool(DeviceKind::Cpu);
+// A GPU has tuned forms of these.
+const ProvideForEach<Mapper, CpuMapper, ClearJob, lidar::PoolCells> kPlain(DeviceKind::Cpu);
 
 }  // namespace
 }  // namespace zerohop

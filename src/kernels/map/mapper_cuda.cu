@@ -49,7 +49,23 @@ class CudaMapper final : public Mapper<Job> {
   Queue& queue_;
 };
 
+class CudaClearer final : public Mapper<ClearJob> {
+ public:
+  CudaClearer(Queue& queue, const Config& /*config*/) : queue_(queue) {}
+
+  void enqueue(std::span<const ClearJob> jobs) override {
+    for (const ClearJob& job : jobs) {
+      check(cudaMemsetAsync(job.words, 0, job.grid.cells() * sizeof(int), stream_of(queue_)),
+            "clear memory");
+    }
+  }
+
+ private:
+  Queue& queue_;
+};
+
 const ProvideAllMappers<CudaMapper> kProvided(DeviceKind::Cuda);
+const Provide<Mapper<ClearJob>, CudaClearer> kClearing(DeviceKind::Cuda);
 // The CPU has tuned forms of these.
 const ProvideForEach<Mapper, CudaMapper, flow::MakeGrey, flow::Halve, flow::RankCorners> kFlow(
     DeviceKind::Cuda);

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <climits>
 
+#include "core/options.hpp"
 #include "kernels/lidar/bev_jobs.hpp"
 #include "kernels/rearrange/rearranger.hpp"
 #include "nodes/lidar/grid.hpp"
@@ -114,17 +116,23 @@ class PoolNode final : public GridNode<PoolCells> {
     return features[is_channels_last_ ? 3 : 1];
   }
 
-  /// Each pixel's features are read once for each depth, so it pays to bring them together.
-  const float* with_channels_last(const Tensor& features) {
-    if (is_channels_last_) {
+  /// Each pixel's features are read once for each depth, so it pays to lay them out for that.
+  const float* packed(const Tensor& features) {
+    constexpr std::size_t kPackBytes = PoolCells::kPack * sizeof(float);
+    const Shape& shape = features.shape();
+    const std::int64_t pitch = round_up<std::int64_t>(channels_in(shape), PoolCells::kPack);
+    if (is_channels_last_ && pitch == channels_in(shape) &&
+        reinterpret_cast<std::uintptr_t>(features.data<float>()) % kPackBytes == 0) {
       return features.data<float>();
     }
-    const Shape& shape = features.shape();
-    const std::int64_t row = shape[3] * shape[1];
-    turned_.reserve(queue(), shape.elements());
-    rearranger_->enqueue(
-        features, {turned_.buffer(), DataType::Float32, shape, {shape[2] * row, 1, row, shape[1]}});
-    return turned_.data();
+    const std::int64_t row = pitch * shape[is_channels_last_ ? 2 : 3];
+    const std::int64_t camera = row * shape[is_channels_last_ ? 1 : 2];
+    require_within<std::int64_t>("the number of features", camera * shape[0], 0, INT_MAX);
+    packed_.reserve(queue(), camera * shape[0]);
+    const Shape strides =
+        is_channels_last_ ? Shape{camera, row, pitch, 1} : Shape{camera, 1, row, pitch};
+    rearranger_->enqueue(features, {packed_.buffer(), DataType::Float32, shape, strides});
+    return packed_.data();
   }
 
   void work_on(Sample& sample, NodeContext& context) override {
@@ -142,7 +150,7 @@ class PoolNode final : public GridNode<PoolCells> {
                       .depth = depth.data<float>(),
                       .depths = static_cast<int>(depth.shape()[1]),
                       .pixels = pixels,
-                      .features = with_channels_last(features),
+                      .features = packed(features),
                       .channels = channels,
                       .pooled = give_tensor<float>(sample, pooled_, context, 0)});
   }
@@ -154,7 +162,7 @@ class PoolNode final : public GridNode<PoolCells> {
   TensorSpec points_{kPlanPoints, DataType::Int32, {kAny}};
   TensorSpec pooled_;
   std::unique_ptr<Rearranger> rearranger_;
-  DeviceArray<float> turned_;
+  DeviceArray<float> packed_;
 };
 
 }  // namespace

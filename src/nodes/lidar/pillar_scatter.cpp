@@ -14,7 +14,7 @@ const Saveable<PillarScatter> kSaveable([](Fields& fields, PillarScatter& node) 
   fields("output", node.output);
 });
 
-class PillarScatterNode final : public GridNode<ClearJob, PlacePillars, FillCanvas> {
+class PillarScatterNode final : public GridNode<ClearJob, PlacePillars, PaintPillars> {
  public:
   explicit PillarScatterNode(const PillarScatter& options)
       : GridNode(options.grid),
@@ -43,15 +43,16 @@ class PillarScatterNode final : public GridNode<ClearJob, PlacePillars, FillCanv
     canvas_.shape[1] = features.shape()[1];
     const int columns = cells().columns();
     int* const pillars = pillars_.reserve(queue(), columns);
+    float* const canvas = give_tensor<float>(sample, canvas_, context, 0);
+    const PlacePillars placing{
+        {1, coords.shape()[0]}, coords.data<std::array<int, 4>>(), cells(), pillars};
 
+    // The longest goes first, so that a GPU has work while the rest is enqueued.
+    enqueue(ClearJob::of(canvas, canvas_.shape.elements()));
     enqueue(ClearJob::of(pillars, columns));
-    enqueue(
-        PlacePillars{{1, coords.shape()[0]}, coords.data<std::array<int, 4>>(), cells(), pillars});
-    enqueue(FillCanvas{{features.shape()[1], divide_up(columns, FillCanvas::kSpan)},
-                       columns,
-                       pillars,
-                       features.data<float>(),
-                       give_tensor<float>(sample, canvas_, context, 0)});
+    enqueue(placing);
+    enqueue(PaintPillars{
+        {features.shape()[0], features.shape()[1]}, placing, features.data<float>(), canvas});
   }
 
   TensorSpec features_;
