@@ -129,7 +129,7 @@ def test_python_exits_cleanly_with_a_run_open(script, clip, squares_model, left_
 def test_a_video_that_is_open_at_exit_plays(script, clip, squares_model, tmp_path):
     code = (
         START
-        + "run = zerohop.run(endless, model, output='out.mp4'); [next(run) for _ in range(90)]"
+        + "run = zerohop.run(endless, model, output='out.mp4'); [next(run) for _ in range(400)]"
     )
     assert script(code, clip, squares_model).wait(100) == 0
     assert scenes.count_frames(tmp_path / "out.mp4") >= 30
