@@ -108,7 +108,7 @@ TEST_P(VisionNodes, PillarsAndPooledFrustums) {
                           .add(nodes::PillarScatter{kGrid})
                           .add(nodes::BEVPoolPlan{kGrid})
                           .add(nodes::BEVPool{kGrid});
-  expect_as_on_cpu({.tensors = specs}, steps, pushes);
+  expect_as_on_cpu({.tensors = specs}, steps, pushes, {"bev"});
 }
 
 TEST_P(VisionNodes, Proposals) {
