@@ -116,14 +116,14 @@ class CudaNetwork final : public NativeNetwork {
     queue.copy(host, constants_);
     queue.synchronize();
 
-    const Tuning tuning = choose_kernels(queue, convolutions(), config);
+    tuning_ = choose_kernels(queue, convolutions(), config);
     detail_ = fmt::format("{}, {} steps in a CUDA graph, {}", plan_->precision(),
-                          plan_->steps.size(), tuning.detail);
+                          plan_->steps.size(), tuning_->detail);
 
     cudaStream_t stream = stream_of(queue);
     check(cudaMemsetAsync(arena_.data(), 0, arena_.size(), stream), "clear the network's memory");
     for (const Step& step : plan_->steps) {
-      tasks_.push_back(make_task(step, tuning));
+      tasks_.push_back(make_task(step));
       // Kernels load when they first run, which is better done outside the capture.
       tasks_.back().launch(stream);
     }
@@ -189,11 +189,11 @@ class CudaNetwork final : public NativeNetwork {
             }};
   }
 
-  Task make_task(const Step& step, const Tuning& tuning) const {
+  Task make_task(const Step& step) const {
     const Operands operands = operands_of(step);
     const auto task_for = [&]<class Kind>(const Kind& kind) -> Task {
       if constexpr (std::is_same_v<Kind, Convolve>) {
-        return convolution_task({kind, operands}, tuning.kernels.at(signature(*plan_, step)));
+        return convolution_task({kind, operands}, tuning_->kernels.at(signature(*plan_, step)));
       } else {
         return {"own", [kind, operands](cudaStream_t stream) { launch(kind, operands, stream); }};
       }
@@ -203,6 +203,7 @@ class CudaNetwork final : public NativeNetwork {
 
   Queue& queue_;
   std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Tuning> tuning_;
   std::vector<Task> tasks_;
   ExecutableGraph graph_;
   /// Freed before the kernels are: that waits for a batch that is still running.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -10,6 +11,7 @@
 #include "core/cuda/cuda_support.hpp"
 #include "core/device_context.hpp"
 #include "core/digest.hpp"
+#include "core/shelf.hpp"
 #include "core/worker_pool.hpp"
 #include "engine/cuda/trials.hpp"
 #include "engine/native/tuning_cache.hpp"
@@ -33,6 +35,23 @@ struct Layer {
   std::vector<Candidate> candidates;
   ChosenKernel chosen;
 };
+
+/// All that a tuning from the cache depends on.
+struct Origin {
+  Device device;
+  std::filesystem::path path;
+  Choices choices;
+
+  friend bool operator==(const Origin&, const Origin&) = default;
+};
+
+/// A process grows each time that cuDNN brings a plan back, so later runs use the same plans. It is
+/// never destroyed, because cuDNN may be gone by then.
+Shelf<Origin, Tuning>& idle_tunings() {
+  constexpr std::size_t kRoom = 8;
+  static auto* const shelf = new Shelf<Origin, Tuning>(kRoom);
+  return *shelf;
+}
 
 std::string cache_name(const DeviceContext& device, const std::string& model_hash,
                        const std::map<std::string, Convolution>& layers) {
@@ -135,17 +154,23 @@ std::string ChosenKernel::name() const {
   return fmt::format("{}{}{}", family->name, variant.empty() ? "" : " ", variant);
 }
 
-Tuning choose_kernels(Queue& queue, const std::map<std::string, Convolution>& layers,
-                      const NativeNetwork::Config& config) {
+std::shared_ptr<const Tuning> choose_kernels(Queue& queue,
+                                             const std::map<std::string, Convolution>& layers,
+                                             const NativeNetwork::Config& config) {
   const std::filesystem::path& cache_folder = config.cache_folder;
   const std::filesystem::path path =
       cache_folder / "native" / cache_name(queue.device(), config.model_hash, layers);
+  Origin origin{queue.device().device(), path,
+                cache_folder.empty() ? Choices() : load_choices(path)};
+  if (std::shared_ptr<Tuning> idle = idle_tunings().take(origin)) {
+    return idle;
+  }
   std::vector<Layer> work;
   work.reserve(layers.size());
   for (const auto& [signature, convolution] : layers) {
     work.push_back({signature, convolution});
   }
-  prepare_all(queue.device(), work, cache_folder.empty() ? Choices() : load_choices(path),
+  prepare_all(queue.device(), work, origin.choices,
               /*tries_all=*/config.on_trial != nullptr);
 
   Tuning tuning{.detail = "tuning from the cache"};
@@ -172,7 +197,8 @@ Tuning choose_kernels(Queue& queue, const std::map<std::string, Convolution>& la
     tuning.detail +=
         fmt::format(", {} of {} layer shapes on the slow plain kernel", plain, work.size());
   }
-  return tuning;
+  return from_cudnn > 0 && !has_tuned ? idle_tunings().adopt(std::move(origin), std::move(tuning))
+                                      : std::make_shared<Tuning>(std::move(tuning));
 }
 
 }  // namespace zerohop::native

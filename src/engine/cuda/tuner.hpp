@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 
 #include "core/queue.hpp"
@@ -25,8 +26,9 @@ struct Tuning {
 };
 
 /// Takes each layer's kernel from the cache, or else times the candidates and updates the cache.
-/// It overwrites the layers' images.
-Tuning choose_kernels(Queue& queue, const std::map<std::string, Convolution>& layers,
-                      const NativeNetwork::Config& config);
+/// It overwrites the layers' images. Keep the result for as long as its kernels are used.
+std::shared_ptr<const Tuning> choose_kernels(Queue& queue,
+                                             const std::map<std::string, Convolution>& layers,
+                                             const NativeNetwork::Config& config);
 
 }  // namespace zerohop::native
