@@ -45,8 +45,8 @@ struct Origin {
   friend bool operator==(const Origin&, const Origin&) = default;
 };
 
-/// A process grows each time that cuDNN brings a plan back, so later runs use the same plans. It is
-/// never destroyed, because cuDNN may be gone by then.
+/// Runs that each read cuDNN's plans back make a process grow, so later runs use the same ones. It
+/// is never destroyed, because cuDNN may be gone by then.
 Shelf<Origin, Tuning>& idle_tunings() {
   constexpr std::size_t kRoom = 8;
   static auto* const shelf = new Shelf<Origin, Tuning>(kRoom);
