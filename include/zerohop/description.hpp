@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@ struct Description {
   std::string stream_name;
   std::int64_t frame = 0;
   double time = 0;
+  std::optional<std::chrono::system_clock::time_point> capture_time;
 
   int track = 0;
   int class_id = 0;

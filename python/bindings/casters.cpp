@@ -38,6 +38,14 @@ bool path_from_python(nb::handle source, std::filesystem::path& path) noexcept {
   return true;
 }
 
+std::optional<double> seconds_since_1970(
+    std::optional<std::chrono::system_clock::time_point> time) {
+  if (!time) {
+    return std::nullopt;
+  }
+  return std::chrono::duration<double>(time->time_since_epoch()).count();
+}
+
 double shortest(float value) {
   std::array<char, 32> digits{};
   const char* const end = std::to_chars(digits.begin(), digits.end(), value).ptr;

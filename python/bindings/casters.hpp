@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -31,6 +32,8 @@ bool path_from_python(nb::handle source, std::filesystem::path& path) noexcept;
 
 /// The double that prints as the float does: 0.7, and not 0.699999988.
 double shortest(float value);
+
+std::optional<double> seconds_since_1970(std::optional<std::chrono::system_clock::time_point> time);
 
 /// A struct of numbers of one type, as a tuple.
 template <class Struct, class Number, Number Struct::*... Members>

@@ -37,7 +37,11 @@ void bind_regions(nb::module_& module) {
       field("time", &Description::time), field("track_id", &Description::track),
       field("class_id", &Description::class_id), field("label", &Description::label),
       field("event", &Description::event, "None if it is of a track."),
-      field("text", &Description::text));
+      field("text", &Description::text))
+      .def_prop_ro(
+          "capture_time",
+          [](const Description& answer) { return seconds_since_1970(answer.capture_time); },
+          "That frame's, if it has one.");
   bind_record<Totals>(
       module, "Totals", "What has gone in and out.", field("went_in", &Totals::in),
       field("went_out", &Totals::out),

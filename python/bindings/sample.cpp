@@ -228,13 +228,7 @@ void add_envelope(nb::class_<Frame>& type) {
       "time", [](const Frame& frame) { return frame.time(); },
       "Seconds from the stream's first frame.");
   type.def_prop_ro(
-      "capture_time",
-      [](const Frame& frame) -> std::optional<double> {
-        if (const auto taken = frame.capture_time()) {
-          return std::chrono::duration<double>(taken->time_since_epoch()).count();
-        }
-        return std::nullopt;
-      },
+      "capture_time", [](const Frame& frame) { return seconds_since_1970(frame.capture_time()); },
       "For a camera's frame: when it was taken, as time.time() counts.");
   type.def_prop_ro(
       "age", [](const Frame& frame) { return frame.age(); },

@@ -27,7 +27,7 @@ export function followEvents(newest) {
 
 function wordsFor(event) {
   if (event.event === "description") {
-    return ["clipped", element("b", "", `${event.label} ${event.track}`), `: ${event.text}`];
+    return ["said", element("b", "", `${event.label} #${event.track}`), `: ${event.text}`];
   }
   const verbs = { cross: "crossed", enter: "entered", leave: "left" };
   const stay = event.event === "leave" ? ` after ${event.dwell_seconds.toFixed(1)} s` : "";

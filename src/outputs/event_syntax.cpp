@@ -50,12 +50,21 @@ void append_whole_event(std::string& out, const Sample& sample, const Event& eve
   out += '}';
 }
 
+void append_capture_time(Members& members,
+                         std::optional<std::chrono::system_clock::time_point> captured) {
+  if (captured) {
+    const std::chrono::duration<double> since_1970 = captured->time_since_epoch();
+    members.real("capture_time", since_1970.count(), 3);
+  }
+}
+
 void append_description(std::string& out, const Description& description) {
   append_integer(out.append(R"({"stream":)"), description.stream);
   Members members(out);
   members.text("name", description.stream_name);
   members.whole("frame", description.frame);
   members.real("time", description.time, kTimeDecimals);
+  append_capture_time(members, description.capture_time);
   members.text("event", "description");
   members.whole("track", description.track);
   members.whole("class", description.class_id);
@@ -90,10 +99,7 @@ void append_json_origin(std::string& out, const Sample& sample, bool always_name
   members.text("source", sample.source());
   members.whole("frame", sample.frame());
   members.real("time", sample.time(), kTimeDecimals);
-  if (captured) {
-    const std::chrono::duration<double> since_1970 = captured->time_since_epoch();
-    members.real("capture_time", since_1970.count(), 3);
-  }
+  append_capture_time(members, captured);
 }
 
 void append_json_events(std::string& out, const Sample& sample) {

@@ -109,6 +109,7 @@ def test_descriptions_come_with_the_events(serve, chat_server):
     with service.open("GET", "/api/events?stream=yard", Last_Event_ID="0") as feed:
         _, answer = next_event(feed)
     assert answer["text"] == f"It is {answer['label']}"
+    assert 0 < time.time() - answer["capture_time"] < 200
     schema = {"$ref": "#/components/schemas/Description"}
     jsonschema.validate(answer, service.get("/openapi.json") | schema)
 

@@ -98,6 +98,7 @@ def test_questions_beyond_the_limit_are_dropped_and_pushed_frames_are_not_held(c
     frame = until(lambda: (frame := next_frame()).descriptions and frame)
     (answer,) = frame.descriptions
     assert (answer.frame, answer.event, answer.text) == (0, None, f"It is {answer.label}")
+    assert answer.capture_time is None
     assert sorted(map(next_frame().description, frame.objects)) == ["", answer.text]
     with pytest.warns(RuntimeWarning, match="1 of 2 questions"):
         run.close()

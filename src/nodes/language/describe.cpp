@@ -39,8 +39,14 @@ const Saveable<Describe> kSaveable(
     [](Describe& node) { node.service = open_chat_service(node.model, node.model_options); });
 
 Description about(const Sample& sample, int track, int class_id, std::string_view label) {
-  return {sample.stream(), sample.stream_info().name, sample.frame(), sample.time(), track,
-          class_id,        std::string(label)};
+  return {.stream = sample.stream(),
+          .stream_name = sample.stream_info().name,
+          .frame = sample.frame(),
+          .time = sample.time(),
+          .capture_time = sample.capture_time(),
+          .track = track,
+          .class_id = class_id,
+          .label = std::string(label)};
 }
 
 /// It runs on the device, so that only the lists of objects and the JPEG files reach the host.
