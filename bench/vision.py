@@ -54,7 +54,7 @@ def peer_ms(work: Callable[[], object], device: str) -> float:
         work()
         end.record()
         end.synchronize()
-        return start.elapsed_time(end)
+        return float(start.elapsed_time(end))
 
     if device == "cpu":
         return statistics.median(on_cpu() for _ in range(WARM_UP))
