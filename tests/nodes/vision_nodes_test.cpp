@@ -108,7 +108,10 @@ TEST_P(VisionNodes, PillarsAndPooledFrustums) {
                           .add(nodes::PillarScatter{kGrid})
                           .add(nodes::BEVPoolPlan{kGrid})
                           .add(nodes::BEVPool{kGrid});
-  expect_as_on_cpu({.tensors = specs}, steps, pushes, {"bev"});
+  // Only a GPU adds up in another order.
+  const bool is_gpu = shared_device()->device().kind == DeviceKind::Cuda;
+  expect_as_on_cpu({.tensors = specs}, steps, pushes,
+                   is_gpu ? std::vector<std::string>{"bev"} : std::vector<std::string>());
 }
 
 TEST_P(VisionNodes, Proposals) {

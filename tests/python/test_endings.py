@@ -126,11 +126,13 @@ def test_python_exits_cleanly_with_a_run_open(script, clip, squares_model, left_
         assert (process.communicate(timeout=100), process.returncode) == (("", ""), 0)
 
 
-def test_a_video_that_is_open_at_exit_plays(script, clip, squares_model, tmp_path):
-    code = (
-        START
-        + "run = zerohop.run(endless, model, output='out.mp4'); [next(run) for _ in range(400)]"
-    )
+def test_a_video_that_is_open_at_exit_plays(script, clip, squares_model, tmp_path, device):
+    # A GPU's batches are larger, so the writer may be further behind.
+    pulls = 90 if device == "cpu" else 400
+    code = f"""{START}
+run = zerohop.run(endless, model, output='out.mp4', device='{device}')
+[next(run) for _ in range({pulls})]
+"""
     assert script(code, clip, squares_model).wait(100) == 0
     assert scenes.count_frames(tmp_path / "out.mp4") >= 30
 

@@ -113,8 +113,11 @@ def test_pillars_outside_are_left_out_and_the_later_of_two_wins(device):
 
 
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
-@pytest.mark.parametrize(("side", "channels"), [(2, 21), (20, 152), (100, 4)])
-def test_frustums_are_pooled_as_in_pytorch(device, layout, side, channels):
+# Larger cells add up hundreds of points, and so round further.
+@pytest.mark.parametrize(
+    ("side", "channels", "tolerance"), [(2, 21, 1e-5), (20, 152, 2e-4), (100, 4, 2e-4)]
+)
+def test_frustums_are_pooled_as_in_pytorch(device, layout, side, channels, tolerance):
     torch.manual_seed(0)
     grid = Grid((-50, -30, -4), (50, 30, 4), (side, min(side, 60), 4))
     geometry = lidar_peers.ring_of_cameras(3, 20, 6, 11)
@@ -134,7 +137,7 @@ def test_frustums_are_pooled_as_in_pytorch(device, layout, side, channels):
     given = plan | {"depth": depth.numpy(), "features": laid_out.numpy()}
     (found,) = results_of(device, [nodes.BEVPool(*options(grid), layout=layout)], given)
     expected = lidar_peers.pool(depth, features, (points, cells), grid)
-    np.testing.assert_allclose(found["bev"], expected, atol=2e-4)
+    np.testing.assert_allclose(found["bev"], expected, atol=tolerance)
 
 
 def test_a_plan_of_nonsense_reads_nothing_beyond_its_tensors(device):
