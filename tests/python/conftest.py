@@ -39,8 +39,6 @@ def script(tmp_path):
     def start(code, *arguments, **environment):
         folders = [Path(zerohop.__file__).parents[1], Path(__file__).parent]
         environment["PYTHONPATH"] = os.pathsep.join(map(str, folders))
-        # A forked child would wait for ever for that thread of Microsoft's own builds.
-        environment["ORT_DISABLE_TELEMETRY"] = "1"
         command = [sys.executable, "-u", "-c", textwrap.dedent(code), *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         started.append(
