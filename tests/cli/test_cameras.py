@@ -221,10 +221,40 @@ def test_live_hls_is_paced(cpu, peers, camera_clip, tmp_path):
     hls = ["-hls_time", "2", "-hls_flags", "temp_file", tmp_path / "live.m3u8"]
     peers.keep(Feeder([*source, *hls], peers.file("hls.log")))
     address = f"http://127.0.0.1:{peers.web_server(serving(tmp_path))}/live.m3u8"
-    frames = peers.run(cpu, address, *NO_MODEL).await_frames(45)
-    # A segment's twenty frames come at once, and only eight may wait.
+    frames = peers.run(cpu, address, *NO_MODEL, *PATIENT).await_frames(45)
     assert set(steps(frames, "frame")) == {1}
     assert steps(frames, "time") == pytest.approx([0.1] * (len(frames) - 1), abs=1e-3)
+    # A segment's twenty frames come at once.
+    assert min(steps(frames, "capture_time")) > 0.05
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+def test_a_late_segment_goes_on_from_when_it_came(cpu, peers, camera_clip, tmp_path, is_live):
+    """Dated from when they were due, its frames would be dropped as too old."""
+    hls = ["-hls_time", "2", "-hls_list_size", "0", "-hls_segment_filename", tmp_path / "%d.ts"]
+    scenes.ffmpeg("-stream_loop", "2", "-i", camera_clip, "-c", "copy", *hls, tmp_path / "all.m3u8")
+    whole = (tmp_path / "all.m3u8").read_text()
+    unended = whole.removesuffix("#EXT-X-ENDLIST\n")
+    playlist = tmp_path / "video.m3u8"
+    playlist.write_text("".join(unended.partition("0.ts\n")[:2]) if is_live else whole)
+    sent = {}
+
+    class Late(serving(tmp_path)):
+        def do_GET(self):
+            if self.path == "/0.ts" and is_live:
+                playlist.write_text(unended)
+            if self.path == "/2.ts":
+                time.sleep(0.5)
+            sent[self.path] = time.time()
+            super().do_GET()
+
+    address = f"http://127.0.0.1:{peers.web_server(Late)}/video.m3u8"
+    job = peers.run(cpu, address, *NO_MODEL, *PATIENT, *([] if is_live else ["--realtime"]))
+    until(lambda: len(job.frames()) >= 50)
+    frames = job.frames()[:50]
+    assert [frame["frame"] for frame in frames] == list(range(50))
+    assert frames[40]["capture_time"] > sent["/2.ts"]
+    assert min(steps(frames[1:], "capture_time")) > 0.05
 
 
 def test_live_hls_is_waited_for_when_its_encoder_stops(cpu, peers, camera_clip, tmp_path):

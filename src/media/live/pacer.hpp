@@ -19,15 +19,20 @@ class Pacer {
     start_ = std::chrono::steady_clock::now() - duration_of(time / speed_);
   }
 
+  /// As `resume`, if the stream's `time` was due more than `grace` ago.
+  void resume_if_overdue(double time, std::chrono::steady_clock::duration grace = {}) {
+    if (due_at(time) < std::chrono::steady_clock::now() - grace) {
+      resume(time);
+    }
+  }
+
   /// Sleeps until the stream's `time`, which never goes back. The frame counts as having come when
   /// it was due, so that a late thread shows in its latency.
   Arrival await(double time, const std::stop_token& stop) {
     using namespace std::chrono;
     // A source that has stalled does not rush to make up for it.
-    if (start_ + duration_of(time / speed_) < steady_clock::now() - seconds(1)) {
-      resume(time);
-    }
-    const auto due = start_ + duration_of(time / speed_);
+    resume_if_overdue(time, seconds(1));
+    const auto due = due_at(time);
     if (!sleep_until(due, stop)) {
       throw Cancelled();
     }
@@ -35,6 +40,10 @@ class Pacer {
   }
 
  private:
+  std::chrono::steady_clock::time_point due_at(double time) const {
+    return start_ + duration_of(time / speed_);
+  }
+
   double speed_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::time_point::min();
 };

@@ -19,6 +19,8 @@ using std::chrono::system_clock;
 constexpr int kLagsInBacklog = 4;
 /// A little fast, so that a source whose clock runs ahead of ours builds no lag.
 constexpr double kSpeedOfBursts = 1.02;
+/// A packet that has already come is read in less.
+constexpr auto kWaitForNetwork = std::chrono::milliseconds(10);
 
 /// By the sender's clock, if RTCP tells it and it is set right; else now.
 system_clock::time_point capture_time_of(const AVPacket& packet) {
@@ -187,7 +189,7 @@ void Receiver::deliver(AVPacket& packet, const std::stop_token& stop) {
     elapsed_ticks = std::llround(elapsed.count() * kTicksPerSecond);
   }
   CodedFrame frame = stamp(packet, facts.track, facts.time_base, clock_, elapsed_ticks);
-  frame.arrival = pacer_ ? pacer_->await(seconds_of(clock_.latest()), stop) : arrival;
+  frame.arrival = pacer_ ? await_turn(arrival, stop) : arrival;
 
   if (stream_.packets) {
     stream_.packets->add(frame);
@@ -202,6 +204,17 @@ void Receiver::deliver(AVPacket& packet, const std::stop_token& stop) {
     backlog_.await_hunger(stop);
     pacer_->resume(seconds_of(clock_.latest()));
   }
+}
+
+Arrival Receiver::await_turn(const Arrival& actual, const std::stop_token& stop) {
+  const double time = seconds_of(clock_.latest());
+  // Frames that the network held up would all be overdue, and be dropped as if for overload.
+  if (actual.received - last_turn_ > kWaitForNetwork && is_camera(source_.source)) {
+    pacer_->resume_if_overdue(time);
+  }
+  const Arrival paced = pacer_->await(time, stop);
+  last_turn_ = steady_clock::now();
+  return paced;
 }
 
 void Receiver::note_loss(const std::string& problem) {

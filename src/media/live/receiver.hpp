@@ -31,6 +31,7 @@ class Receiver {
   bool try_connection(const std::stop_token& stop);
   bool receive_all(const std::stop_token& stop);
   void deliver(AVPacket& packet, const std::stop_token& stop);
+  Arrival await_turn(const Arrival& actual, const std::stop_token& stop);
   void open_feed(const std::stop_token& stop);
   bool is_worth_retrying(const Error& error) const;
   void note_loss(const std::string& problem);
@@ -43,6 +44,7 @@ class Receiver {
   PacketClock clock_;
   std::optional<Pacer> pacer_;
   std::chrono::steady_clock::time_point last_received_;
+  std::chrono::steady_clock::time_point last_turn_;
   bool has_begun_ = false;
   bool was_live_ = false;
   BackOff back_off_;
