@@ -14,6 +14,7 @@ import ssl
 import subprocess
 import time
 from pathlib import Path
+from typing import override
 from urllib.parse import quote
 
 import pytest
@@ -240,6 +241,7 @@ def test_a_late_segment_goes_on_from_when_it_came(cpu, peers, camera_clip, tmp_p
     sent = {}
 
     class Late(serving(tmp_path)):
+        @override
         def do_GET(self):
             if self.path == "/0.ts" and is_live:
                 playlist.write_text(unended)
