@@ -11,7 +11,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Json, Zerohop, conclude, loop_clip, print_table, read_json, read_json_lines
+from harness import (
+    Json,
+    Zerohop,
+    conclude,
+    execute,
+    loop_clip,
+    print_table,
+    read_json,
+    read_json_lines,
+)
 
 # Compressed frames and results stay under this share of a raw frame's size.
 PIXEL_SHARE = 0.25
@@ -53,7 +62,8 @@ def count(zerohop: Zerohop, job: Sequence[object], jpegs: bool) -> Counts:
         if on_gpu:
             environment |= cuda_counter(zerohop.build, folder / "cuda.json")
         outputs = ["-o", folder / "results.jsonl", *(["-o", f"{folder}/frames/"] if jpegs else [])]
-        zerohop.run(*job, *outputs, environment=environment)
+        # With no report: its length, and so how often it grows, depends on the digits of its times.
+        execute(*zerohop.command("zerohop", "run", *job, *outputs), environment=environment)
 
         lines = read_json_lines(folder / "results.jsonl")
         return Counts(
