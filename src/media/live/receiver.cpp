@@ -189,7 +189,7 @@ void Receiver::deliver(AVPacket& packet, const std::stop_token& stop) {
     elapsed_ticks = std::llround(elapsed.count() * kTicksPerSecond);
   }
   CodedFrame frame = stamp(packet, facts.track, facts.time_base, clock_, elapsed_ticks);
-  frame.arrival = pacer_ ? await_turn(arrival, stop) : arrival;
+  frame.arrival = await_turn(arrival, stop);
 
   if (stream_.packets) {
     stream_.packets->add(frame);
@@ -207,6 +207,9 @@ void Receiver::deliver(AVPacket& packet, const std::stop_token& stop) {
 }
 
 Arrival Receiver::await_turn(const Arrival& actual, const std::stop_token& stop) {
+  if (!pacer_) {
+    return actual;
+  }
   const double time = seconds_of(clock_.latest());
   // Frames that the network held up would all be overdue, and be dropped as if for overload.
   if (actual.received - last_turn_ > kWaitForNetwork && is_camera(source_.source)) {

@@ -31,6 +31,7 @@ class Receiver {
   bool try_connection(const std::stop_token& stop);
   bool receive_all(const std::stop_token& stop);
   void deliver(AVPacket& packet, const std::stop_token& stop);
+  /// Gives when the frame counts as having come. Only a paced one waits.
   Arrival await_turn(const Arrival& actual, const std::stop_token& stop);
   void open_feed(const std::stop_token& stop);
   bool is_worth_retrying(const Error& error) const;
