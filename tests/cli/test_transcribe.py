@@ -25,12 +25,13 @@ def cues_of(path):
     """As FFmpeg reads them."""
     command = ["ffprobe", "-v", "error", "-of", "json", "-show_packets", path]
     packets = json.loads(subprocess.check_output(command))["packets"]
-    texts = scenes.ffmpeg("-i", path, "-f", "ass", "-").decode().split(",0,0,0,,")[1:]
+    # FFmpeg 8.1 now and then writes stray bytes into the header, which is left undecoded.
+    texts = scenes.ffmpeg("-i", path, "-f", "ass", "-").split(b",0,0,0,,")[1:]
     return [
         (
             float(one["pts_time"]),
             float(one["pts_time"]) + float(one["duration_time"]),
-            text.splitlines()[0],
+            text.splitlines()[0].decode(),
         )
         for one, text in zip(packets, texts, strict=True)
     ]
