@@ -28,7 +28,7 @@ def read_rows(page: str) -> list[Row]:
     rows = []
     for line in table.splitlines()[2:]:
         work, fps, peer_fps, _, ceiling, _ = line.strip("|").split("|")
-        name = work.replace("†", "").strip()
+        name = work.strip()
         rows.append(Row(name, number_in(fps) or 0, number_in(peer_fps), number_in(ceiling) or 1))
     return rows
 
