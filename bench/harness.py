@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -106,14 +105,12 @@ class Zerohop:
             command += ["--cache-dir", self.cache]
         return command
 
-    def run(self, *arguments: object, environment: Mapping[str, str] | None = None) -> Json:
-        """Return the report of `zerohop run`, with the whole process's `wall_seconds` added."""
+    def run(self, *arguments: object) -> Json:
+        """Return the report of `zerohop run`."""
         with tempfile.TemporaryDirectory() as folder:
             report = Path(folder) / "report.json"
-            command = self.command("zerohop", "run", *arguments, "--report", report)
-            start = time.perf_counter()
-            execute(*command, environment=environment)
-            return read_json(report) | {"wall_seconds": time.perf_counter() - start}
+            execute(*self.command("zerohop", "run", *arguments, "--report", report))
+            return read_json(report)
 
 
 def loop_clip(clip: Path, frames: int, target: Path) -> Path:
